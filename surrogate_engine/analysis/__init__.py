@@ -1,0 +1,1 @@
+"""What follows from the fields: forces, and how far to trust them."""

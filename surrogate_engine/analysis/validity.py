@@ -1,0 +1,134 @@
+"""Whether a shape and its conditions lie where the model was trained."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from ..errors import SurrogateError, did_you_mean
+from ..geometry.body import Body
+from ..models.card import Card, Range
+from ..models.file import Model
+
+Verdict = Literal["ok", "caution", "outside"]
+SHAPE_PROBES = 128
+ASSUMED = {"aoa": 0.0, "reynolds": 1e6, "mach": 0.0}
+"""What a network is given for a condition that its cases did not record."""
+
+_MARGIN = 0.1
+"""Share of a range beyond its ends that gets a caution rather than a refusal."""
+_SAME = {"aoa": (0.15, 0.5), "reynolds": (0.02, 0.1), "mach": (0.002, 0.01)}
+"""Differences that do not matter, and that earn a caution, however narrow the range."""
+_INCOMPRESSIBLE = (0.15, 0.3)
+_SAME_SHAPE = (6e-4, 2e-3)
+_THICK_BASE = (0.004, 0.015)
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    reason: str
+
+
+def overall(findings: list[Finding]) -> Verdict:
+    verdicts = {finding.verdict for finding in findings}
+    return "outside" if "outside" in verdicts else "caution" if verdicts else "ok"
+
+
+def complete_conditions(card: Card, given: Mapping[str, float | None]) -> dict[str, float]:
+    """Every condition that the network needs, as numbers; `aoa` is still the user's."""
+    numbers = {name: _number(name, value) for name, value in given.items() if value is not None}
+    known = ASSUMED | {name: span.default for name, span in card.conditions.items()}
+    for name in numbers.keys() - known.keys():
+        raise SurrogateError(
+            f"The model '{card.name}' takes no '{name}'. {did_you_mean(name, known)}"
+        )
+    for name, span in card.conditions.items():
+        if span.required and name not in numbers:
+            raise SurrogateError(
+                f"The model '{card.name}' needs {name}: give a value from {span.low:.4g} to "
+                f"{span.high:.4g}."
+            )
+    return known | numbers
+
+
+def _number(name: str, value: float) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise SurrogateError(f"{name} is {value!r}; give a finite number.")
+    if (name == "reynolds" and number <= 0) or (name == "mach" and number < 0):
+        raise SurrogateError(f"{name} is {number:g}; give a positive number.")
+    return number
+
+
+def network_conditions(card: Card, values: Mapping[str, float]) -> dict[str, float]:
+    """A condition that never varied is only checked: the network gets its value in training."""
+    trained = ASSUMED | {name: span.low for name, span in card.conditions.items()}
+    return trained | {name: values[name] for name in ("aoa", *card.layout.inputs)}
+
+
+def _graded(distance: float, limits: tuple[float, float], reason: str) -> list[Finding]:
+    if distance <= limits[0]:
+        return []
+    return [Finding("caution" if distance <= limits[1] else "outside", reason)]
+
+
+class Judge:
+    def __init__(self, model: Model) -> None:
+        self._card, self._seen = model.card, model.experience
+
+    def shape(self, body: Body) -> list[Finding]:
+        distance = float(self._shape_distances(body).min())
+        usual = self._usual_shape_distance
+        limits = max(1.5 * usual, _SAME_SHAPE[0]), max(5 * usual, _SAME_SHAPE[1])
+        known = "the nearest training shape" if usual else "the one body that the model knows"
+        reason = f"the shape differs from {known} by {distance:.1%} of its length"
+        if self._card.layout.space.kind == "general":
+            reason += " (it must have the training meshes' units and position)"
+        gap = float(body.gap)
+        blunt = f"the trailing edge is {gap:.1%} of the chord thick, and is treated as sharp"
+        return _graded(distance, limits, reason) + _graded(gap, _THICK_BASE, blunt)
+
+    def conditions(self, values: Mapping[str, float], pitch: float) -> list[Finding]:
+        """`aoa` is in the body frame."""
+        findings = []
+        for name, value in values.items():
+            if (span := self._card.conditions.get(name)) is not None:
+                findings += _against_range(name, value, span, pitch)
+            elif name == "mach":
+                reason = f"mach {value:g} is compressible, and the training cases were not"
+                findings += _graded(value, _INCOMPRESSIBLE, reason)
+        return findings
+
+    def _shape_distances(self, body: Body) -> Tensor:
+        own = body.probe_distances[:, :SHAPE_PROBES].cpu()
+        return (self._seen.shapes - own).square().mean(1).sqrt()
+
+    @cached_property
+    def _usual_shape_distance(self) -> float:
+        """How far nearly all training shapes are from their nearest other one."""
+        shapes = self._seen.shapes
+        apart = torch.cdist(shapes[:: len(shapes) // 300 + 1], shapes) / shapes.shape[1] ** 0.5
+        nearest = apart.masked_fill(apart < _SAME_SHAPE[0] / 2, torch.inf).amin(1)
+        return float(nearest.quantile(0.95)) if nearest.isfinite().all() else 0.0
+
+
+def _against_range(name: str, value: float, span: Range, pitch: float) -> list[Finding]:
+    on_scale = math.log if name == "reynolds" else float
+    low, high, at = on_scale(span.low), on_scale(span.high), on_scale(value)
+    same, near = _SAME.get(name, (1e-6 * abs(high), 1e-2 * abs(high)))
+    limits = max(same, 0.01 * (high - low)), max(near, _MARGIN * (high - low))
+    subject = f"{name} {value:.4g}"
+    if name == "aoa" and abs(pitch) > 0.5:
+        subject = (
+            f"the incidence {value:.4g} (aoa plus the {pitch:.3g} degrees of pitch in the mesh)"
+        )
+    trained = f"{span.low:.4g}" + (f" to {span.high:.4g}" if span.high > span.low else "")
+    return _graded(max(low - at, at - high), limits, f"{subject} is outside the trained {trained}")

@@ -1,0 +1,76 @@
+"""The nearest wall point of each query point."""
+
+from dataclasses import dataclass
+
+import igl
+import numpy as np
+import torch
+
+from .wall import Index, Real, Wall
+
+
+@dataclass(frozen=True)
+class Nearest:
+    element: Index
+    """(n,)"""
+    corners: Index
+    """(k, n) the wall points of that element."""
+    weights: Real
+    """(k, n) their shares in the nearest point."""
+    offset: Real
+    """(dim, n) from the nearest point to the query."""
+    normal: Real
+    """(dim, n) the wall's smooth normal there."""
+    distance: Real
+    """(n,) negative behind the wall."""
+
+    def interpolate(self, values: Real) -> Real:
+        """Rows of values on the wall's points, at the nearest points."""
+        return np.einsum("kn,kn...->n...", self.weights, values[self.corners])
+
+
+def find_nearest(wall: Wall, queries: Real) -> Nearest:
+    """Exact on each segment or triangle, in double precision: first cells are very thin."""
+    queries = np.ascontiguousarray(queries)
+    _, element, foot = igl.point_mesh_squared_distance(
+        queries, np.ascontiguousarray(wall.points), np.ascontiguousarray(wall.elements)
+    )
+    corners = _gather(wall.elements, torch.from_numpy(element))
+    weights = _weights(torch.from_numpy(foot).T, [_gather(wall.points, c) for c in corners])
+    offset = torch.from_numpy(queries - foot).T.contiguous()
+    normal = torch.stack([w * _gather(wall.normals, c) for w, c in zip(weights, corners)]).sum(0)
+    normal /= _dot(normal, normal).sqrt().clamp(min=1e-12)
+    # Inside an element its own normal tells the side; on its rim only the smooth one can.
+    facing = _gather(wall.element_areas, torch.from_numpy(element))
+    side = _dot(offset, torch.where(weights.amin(0) > 1e-9, facing, normal))
+    distance = _dot(offset, offset).sqrt()
+    if wall.point_areas is None:
+        distance = distance.copysign(side)
+    return Nearest(element, *(t.numpy() for t in (corners, weights, offset, normal, distance)))
+
+
+def _gather(table: Real | Index, rows: torch.Tensor) -> torch.Tensor:
+    """table[rows].T, contiguous."""
+    columns = torch.from_numpy(np.ascontiguousarray(table.T))
+    return columns.gather(1, rows.expand(len(columns), -1))
+
+
+def _dot(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    return (a * b).sum(0)
+
+
+def _weights(point: torch.Tensor, corners: list[torch.Tensor]) -> torch.Tensor:
+    """Barycentric coordinates on points, segments or triangles."""
+    if len(corners) == 1:
+        return torch.ones_like(point[:1])
+    p, u = point - corners[0], corners[1] - corners[0]
+    uu, pu = _dot(u, u), _dot(p, u)
+    if len(corners) == 2:
+        along = (pu / uu).clamp(0, 1)
+        return torch.stack([1 - along, along])
+    v = corners[2] - corners[0]
+    uv, vv, pv = _dot(u, v), _dot(v, v), _dot(p, v)
+    determinant = (uu * vv - uv * uv).clamp(min=1e-300)
+    b = ((vv * pu - uv * pv) / determinant).clamp(0, 1)
+    c = ((uu * pv - uv * pu) / determinant).clamp(min=0).minimum(1 - b)
+    return torch.stack([1 - b - c, b, c])

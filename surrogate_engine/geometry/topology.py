@@ -1,0 +1,99 @@
+"""Turning the faces of any mesh into a welded, oriented wall."""
+
+import igl
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from ..errors import MeshError
+from .nearest import find_nearest
+from .wall import Index, Real, Wall
+
+WELD = 3e-8
+"""Points closer than this share of the size are one; far below any first cell's height."""
+
+
+def label_parts(count: int, pairs: Index) -> Index:
+    """For each of `count` items, the number of its connected part."""
+    links = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(count, count))
+    return connected_components(links, directed=False)[1]
+
+
+def element_parts(elements: Index) -> Index:
+    """For each element, the number of its connected part, counted from zero."""
+    pairs = np.c_[np.repeat(elements[:, 0], elements.shape[1]), elements.ravel()]
+    labels = label_parts(int(elements.max()) + 1, pairs)[elements[:, 0]]
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def scramble(ids: Index) -> Index:
+    """A random 64-bit key for each point; a face's sum of them ignores its corners' order."""
+    keys = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, int(ids.max()) + 1)
+    return keys[ids]
+
+
+def weld(points: Real) -> Index:
+    """For each point, the first of the points that coincide with it."""
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    pairs = tree.query_pairs(WELD * np.ptp(points, axis=0).max(), output_type="ndarray")
+    if not len(pairs):
+        return np.arange(len(points))
+    labels = label_parts(len(points), pairs)
+    return np.unique(labels, return_index=True)[1][labels]
+
+
+def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None = None) -> Wall:
+    """Weld seams, drop collapsed and repeated elements, and turn normals into the fluid.
+
+    The fluid is outside each part, unless the sample points `fluid` show otherwise.
+    """
+    elements = weld(points)[elements]
+    ordered = np.sort(elements, axis=1)
+    first = np.unique(scramble(elements).sum(1), return_index=True)[1]
+    kept = np.sort(first[(np.diff(ordered[first], axis=1) > 0).all(1)])
+    elements, faces = elements[kept], faces[kept]
+    if not len(elements):
+        raise MeshError("Every face of the wall has zero size. Check the mesh's coordinates.")
+    used, elements = np.unique(elements, return_inverse=True)
+    if points.shape[1] == 2:
+        elements = _chain(elements)
+        parts = element_parts(elements)
+    else:
+        elements, parts = igl.bfs_orient(elements)
+    wall = Wall(points[used], elements, faces)
+    parts = parts.ravel()
+    inward = _enclosed_volumes(wall, parts) < 0
+    if fluid is not None and len(fluid):
+        near = find_nearest(wall, fluid)
+        votes = np.bincount(parts[near.element], np.sign(near.distance), len(inward))
+        inward = np.where(votes == 0, inward, votes < 0)
+    return Wall(wall.points, np.where(inward[parts, None], elements[:, ::-1], elements), faces)
+
+
+def _chain(segments: Index) -> Index:
+    """Segments turned so that each starts where the one before it ends."""
+    pairs = segments.tolist()
+    touching: dict[int, list[int]] = {}
+    for number, pair in enumerate(pairs):
+        for point in pair:
+            touching.setdefault(point, []).append(number)
+    waiting = [True] * len(pairs)
+    for point in sorted(touching, key=lambda point: len(touching[point]) != 1):
+        while (step := next((n for n in touching[point] if waiting[n]), None)) is not None:
+            waiting[step] = False
+            pairs[step] = [point, sum(pairs[step]) - point]
+            point = pairs[step][1]
+    return np.array(pairs)
+
+
+def _enclosed_volumes(wall: Wall, parts: Index) -> Real:
+    """Signed volume of each part, times the dimension.
+
+    It is measured from the part's centroid, which keeps the sign right for a half model.
+    """
+    centres = wall.points[wall.elements].mean(1)
+    size = np.linalg.norm(wall.element_areas, axis=1)
+    moments = np.stack([np.bincount(parts, size * axis) for axis in centres.T], axis=1)
+    centroids = moments / np.maximum(np.bincount(parts, size), 1e-300)[:, None]
+    return np.bincount(parts, ((centres - centroids[parts]) * wall.element_areas).sum(1))

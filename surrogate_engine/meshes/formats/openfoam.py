@@ -1,0 +1,59 @@
+"""OpenFOAM cases at their latest time, with each patch's type, which VTK drops."""
+
+import gzip
+import re
+from pathlib import Path
+
+import pyvista as pv
+from vtkmodules.vtkIOParallel import vtkPOpenFOAMReader
+
+from ...errors import MeshError
+from ..metadata import record, typed
+from .stock import Messages
+
+_FLOAT = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
+
+
+def read(path: Path) -> pv.MultiBlock:
+    case = path if path.is_dir() else path.parent
+    if not (case / "system" / "controlDict").exists():
+        raise MeshError("this is not an OpenFOAM case: it has no system/controlDict. Name a file.")
+    decomposed = _latest(case / "processor0") > _latest(case)
+    reader = vtkPOpenFOAMReader(case_type=0 if decomposed else 1, skip_zero_time=False)
+    reader.SetFileName(str(case / "system" / "controlDict"))
+    root = case / "processor0" if decomposed else case
+    patch = r"([^\s{}()]+)\s*\{[^{}]*?\btype\s+(\w+)\s*;"
+    types = dict(re.findall(patch, _text(root / "constant" / "polyMesh" / "boundary")))
+    with Messages() as messages:
+        reader.UpdateInformation()
+        for index in range(reader.GetNumberOfPatchArrays()):
+            name = reader.GetPatchArrayName(index)
+            kind = types.get(name.removeprefix("patch/"), "empty")
+            reader.SetPatchArrayStatus(
+                name, name == "internalMesh" or kind not in ("empty", "processor")
+            )
+        reader.UpdateTimeStep(max(_latest(root), 0))
+    messages.raise_faults()
+    mesh = pv.wrap(reader.GetOutputDataObject(0))
+    for name in mesh["boundary"].keys() if "boundary" in mesh.keys() else ():  # noqa: SIM118
+        typed(mesh["boundary"][name], types.get(name, ""))
+
+    settings = "".join(
+        _text(case / "constant" / f"{n}Properties") for n in ("transport", "physical")
+    )
+    viscosity = re.search(rf"^\s*nu\s[^;]*?({_FLOAT})\s*;", settings, re.MULTILINE)
+    note = f"time {max(_latest(root), 0):g} of the {'decomposed' if decomposed else 'whole'} case"
+    record(mesh, note, viscosity=float(viscosity[1]) if viscosity else None)
+    return mesh
+
+
+def _latest(folder: Path) -> float:
+    times = (p.name for p in folder.glob("*") if p.is_dir() and re.fullmatch(_FLOAT, p.name))
+    return max(map(float, times), default=-1.0)
+
+
+def _text(path: Path) -> str:
+    packed = path.with_name(path.name + ".gz")
+    if packed.exists():
+        return gzip.decompress(packed.read_bytes()).decode(errors="replace")
+    return path.read_text(errors="replace") if path.exists() else ""

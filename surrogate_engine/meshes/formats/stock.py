@@ -1,0 +1,61 @@
+"""Formats that VTK reads whole, and running any VTK reader so that it cannot fail in silence."""
+
+import re
+from pathlib import Path
+
+import pyvista as pv
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
+
+from ...errors import MeshError
+
+_FAULT = re.compile(r"ERROR:[^\n]*\n([^\n]*)|(Error reading [^\n]*|Premature EOF[^\n]*)")
+
+
+def read(path: Path) -> pv.DataObject:
+    if path.suffix.lower() == ".stl":
+        _check_stl_length(path)
+    ending = ".case" if path.suffix.lower() == ".encas" else path.suffix.lower()
+    with Messages() as messages:
+        reader = pv.get_reader(path, force_ext=ending)
+        if isinstance(reader, pv.TimeReader) and reader.number_time_points > 1:
+            reader.set_active_time_point(reader.number_time_points - 1)
+        mesh = output_of(reader.reader)
+    messages.raise_faults()
+    return mesh
+
+
+def output_of(reader: vtkAlgorithm) -> pv.DataObject:
+    reader.Update()
+    return pv.wrap(reader.GetOutputDataObject(0))
+
+
+class Messages:
+    """Collects what VTK would print."""
+
+    def __enter__(self) -> "Messages":
+        self._shown, self._window = vtkOutputWindow.GetInstance(), vtkStringOutputWindow()
+        self._verbosity = vtkLogger.GetCurrentVerbosityCutoff()
+        vtkOutputWindow.SetInstance(self._window)
+        vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        vtkOutputWindow.SetInstance(self._shown)
+        vtkLogger.SetStderrVerbosity(self._verbosity)
+
+    def raise_faults(self, harmless: str = "(?!)") -> None:
+        for fault in map("".join, _FAULT.findall(self._window.GetOutput())):
+            if not re.search(harmless, fault):
+                cause = re.sub(r"^\w+ \(\w+\): ", "", fault)[:200].strip()
+                raise MeshError(f"the file is damaged or incomplete ({cause}). Export it again.")
+
+
+def _check_stl_length(path: Path) -> None:
+    """VTK reads a binary STL that was cut short as a smaller surface."""
+    with path.open("rb") as stream:
+        start = stream.read(512)
+    if b"\0" in start[80:]:
+        promised = int.from_bytes(start[80:84], "little")
+        if path.stat().st_size < 84 + 50 * promised:
+            raise MeshError(f"the file ends before its {promised} triangles do. Export it again.")

@@ -1,0 +1,102 @@
+"""A mesh and its wall as plain arrays in flow axes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyvista as pv
+from vtkmodules.vtkCommonDataModel import vtkDataObject
+
+from ..errors import MeshError
+from ..geometry.topology import build_wall
+from ..geometry.wall import NO_AREA, Real, Wall, unit
+from . import faces
+from .arrays import find_array
+from .blocks import Block, split_blocks
+from .planes import flow_axes, plane_normal, round_off
+from .read import read_mesh
+from .walls import choose_wall, volume_blocks
+
+MeshSource = str | os.PathLike[str] | vtkDataObject
+WallSource = MeshSource | Sequence[str] | None
+"""A mesh that is or holds the wall, or names of blocks."""
+
+_FLUID_VOTES = 2000
+
+
+@dataclass(frozen=True)
+class Scene:
+    mesh: vtkDataObject
+    blocks: list[Block]
+    surface: pv.PolyData
+    """The wall in the mesh's own axes, with its arrays."""
+    axes: Real
+    """(dim, 3) the flow axes in the mesh's axes."""
+    wall: Wall
+    round_off: float
+    """How far from the wall a point of it may have been stored."""
+
+    @property
+    def points(self) -> Real:
+        """Those of all blocks in turn, in flow axes."""
+        return np.concatenate([block.points for block in self.blocks], dtype=float) @ self.axes.T
+
+
+def load(source: MeshSource) -> vtkDataObject:
+    return read_mesh(source) if isinstance(source, str | os.PathLike) else source
+
+
+def load_scene(
+    mesh: MeshSource,
+    wall: WallSource = None,
+    dim: int | None = None,
+    flow_axis: str | None = None,
+    up_axis: str | None = None,
+) -> Scene:
+    mesh = load(mesh)
+    blocks = holders = split_blocks(mesh)
+    names: Sequence[str] | None = None
+    if isinstance(wall, str) and not _is_path(wall, blocks):
+        names = [wall]
+    elif isinstance(wall, list | tuple):
+        names = wall
+    elif wall is not None:
+        holders = split_blocks(load(wall))
+    surface = choose_wall(holders, names, dim)
+
+    points = np.asarray(surface.points)
+    if surface.GetNumberOfVerts():
+        axes = flow_axes(None, flow_axis, up_axis)
+        found = _bare_points(surface, axes)
+    else:
+        normal = plane_normal(points) if faces.is_lines(surface) else None
+        if faces.is_lines(surface) and normal is None:
+            raise MeshError("The wall is a curve that lies in no plane. Give a flat outline.")
+        axes = flow_axes(normal, flow_axis, up_axis)
+        fluid = _fluid_sample(holders) @ axes.T
+        found = build_wall(points @ axes.T, *faces.simplices(surface), fluid)
+    return Scene(mesh, blocks, surface, axes, found, round_off(points))
+
+
+def _is_path(text: str, blocks: list[Block]) -> bool:
+    is_name = any(text in block.path for block in blocks)
+    return not is_name and (bool(Path(text).suffix) or Path(text).exists())
+
+
+def _fluid_sample(blocks: list[Block]) -> Real:
+    volumes = volume_blocks(blocks)
+    step = sum(len(block.points) for block in volumes) // _FLUID_VOTES + 1
+    return np.concatenate([np.empty((0, 3)), *(block.points[::step] for block in volumes)])
+
+
+def _bare_points(cloud: pv.PolyData, axes: Real) -> Wall:
+    points = np.asarray(cloud.points, float) @ axes.T
+    normals, area = (find_array(cloud.point_data, name) for name in ("normals", "area"))
+    assert normals is not None
+    areas = unit(normals.values @ axes.T) * (area.values[:, None] if area else NO_AREA / 2)
+    if ((points - points.mean(0)) * areas).sum() < 0:
+        areas = -areas
+    order = np.arange(len(points))
+    return Wall(points, order[:, None], order, areas)

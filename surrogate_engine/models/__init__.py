@@ -1,0 +1,1 @@
+"""The model families, behind the one interface of `network.Network`."""

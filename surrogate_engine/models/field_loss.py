@@ -1,0 +1,66 @@
+"""The loss of the `field` and `flow` families, and the scales of their targets."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from .layers import Standardiser, known_mean
+from .network import Fields
+
+_TYPICAL_ERROR = 0.01
+"""In spreads of a field. Larger errors count by their size, smaller ones by their square."""
+_WEIGHTS = {"ViscosityRatio": 0.2}
+
+
+class FieldScales(nn.Module):
+    """Mean and spread of each field; one spread for all components of a vector."""
+
+    def __init__(self, widths: dict[str, int]) -> None:
+        super().__init__()
+        self.widths = widths
+        self.scales = nn.ModuleList(Standardiser(width) for width in widths.values())
+
+    def observe(self, fields: Fields) -> None:
+        for name, scale in zip(self.widths, self.scales):
+            if scale.is_fitting:
+                scale.observe(_compress(name, fields[name]))
+
+    def spread(self, name: str) -> Tensor:
+        return self._scale(name).spread.square().mean().sqrt().clamp(min=1e-9)
+
+    def restore(self, name: str, values: Tensor) -> Tensor:
+        """A field that has no first guess, from its standardised values."""
+        values = values * self.spread(name) + self._scale(name).mean[:, None]
+        return 20 * softplus(values, beta=20).expm1() if name == "ViscosityRatio" else values
+
+    def spreads(self, log_spreads: Tensor, fields: Fields) -> Fields:
+        """`<name>_Std` from a trunk's spread channels, one a field."""
+        result = {}
+        for name, log_spread in zip(self.widths, log_spreads.split(1, dim=1)):
+            slope = 20 + fields[name].detach() if name == "ViscosityRatio" else 1.0
+            result[f"{name}_Std"] = log_spread.exp() * (_TYPICAL_ERROR * self.spread(name)) * slope
+        return result
+
+    def loss(self, predicted: Fields, target: Fields, emphasis: Fields | None = None) -> Tensor:
+        total = []
+        for name in self.widths:
+            known = target[name][:, :1].isfinite()
+            truth = target[name].nan_to_num()
+            error = (_compress(name, predicted[name]) - _compress(name, truth)) / self.spread(name)
+            error = error * (emphasis or {}).get(name, 1.0)
+            size = (error.square().sum(1, keepdim=True) + _TYPICAL_ERROR**2).sqrt()
+            total.append(_WEIGHTS.get(name, 1.0) * known_mean(size, known))
+            if (spread := predicted.get(f"{name}_Std")) is not None:
+                miss = (predicted[name] - truth).detach().abs().mean(1, keepdim=True)
+                # Laplace's likelihood; only its gradient counts, so the loss stays readable.
+                surprise = known_mean(spread.log() + miss / spread, known)
+                total.append(_TYPICAL_ERROR * (surprise - surprise.detach()))
+        return torch.stack(total).sum()
+
+    def _scale(self, name: str) -> Standardiser:
+        return self.scales[list(self.widths).index(name)]
+
+
+def _compress(name: str, values: Tensor) -> Tensor:
+    """Eddy viscosity spans orders of magnitude."""
+    return (values.clamp(min=0) / 20).log1p() if name == "ViscosityRatio" else values

@@ -1,0 +1,106 @@
+"""Normalisation and precision, shared by all families."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+CONSTANT = 2e-6
+"""A channel that spreads less than this did not vary in training."""
+
+
+class Standardiser(nn.Module):
+    """Zero mean and unit spread along axis 1. A channel that never varied is ignored."""
+
+    mean: Tensor
+    gain: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.is_fitting = False
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("gain", torch.ones(channels))
+
+    def forward(self, values: Tensor) -> Tensor:
+        self.observe(values)
+        shape = (-1, *[1] * (values.dim() - 2))
+        return (values - self.mean.view(shape)) * self.gain.view(shape)
+
+    def observe(self, values: Tensor) -> None:
+        if self.is_fitting:
+            rows = values.transpose(0, 1).flatten(1).double()
+            mean = rows.nanmean(1).nan_to_num()
+            spread = (rows - mean[:, None]).square().nanmean(1).sqrt()
+            self.mean.copy_(mean)
+            self.gain.copy_(torch.where(spread > CONSTANT, 1 / spread, 0))
+
+    @property
+    def spread(self) -> Tensor:
+        return torch.where(self.gain > 0, 1 / self.gain, 0)
+
+
+@contextmanager
+def fitting(network: nn.Module) -> Iterator[None]:
+    """Within this, each Standardiser takes its scales from what passes through it."""
+    scales = [module for module in network.modules() if isinstance(module, Standardiser)]
+    for scale in scales:
+        scale.is_fitting = True
+    yield
+    for scale in scales:
+        scale.is_fitting = False
+
+
+class Targets(nn.Module):
+    """Named fields as one standardised tensor, and back."""
+
+    def __init__(self, widths: dict[str, int]) -> None:
+        super().__init__()
+        self.widths = widths
+        self.size = sum(widths.values())
+        self.scale = Standardiser(self.size)
+
+    def forward(self, *groups: dict[str, Tensor]) -> Tensor:
+        """The points of each group in turn; a field that a group lacks is NaN there."""
+        return self.scale(torch.cat([self._stacked(fields) for fields in groups if fields], dim=2))
+
+    def _stacked(self, fields: dict[str, Tensor]) -> Tensor:
+        missing = torch.full_like(next(iter(fields.values()))[:, :1], torch.nan)
+        parts = [fields.get(name, missing.expand(-1, k, -1)) for name, k in self.widths.items()]
+        return torch.cat(parts, dim=1)
+
+    def restore(self, values: Tensor) -> dict[str, Tensor]:
+        return self.split(values * self.scale.spread[:, None] + self.scale.mean[:, None])
+
+    def split(self, values: Tensor) -> dict[str, Tensor]:
+        return dict(zip(self.widths, values.split(list(self.widths.values()), dim=1)))
+
+
+def known_mean(values: Tensor, known: Tensor) -> Tensor:
+    return (values * known).sum() / known.expand_as(values).sum().clamp(min=1)
+
+
+def squared_error(predicted: Tensor, target: Tensor) -> Tensor:
+    """The mean over the targets that are there."""
+    return known_mean((predicted - target.nan_to_num()).square(), target.isfinite())
+
+
+def mixed_precision(module: nn.Module, like: Tensor) -> torch.autocast:
+    """bfloat16 for matrix products in training, where the hardware has it."""
+    kind = like.device.type
+    return torch.autocast(kind, torch.bfloat16, enabled=module.training and has_bfloat16(kind))
+
+
+@cache
+def has_bfloat16(device_type: str) -> bool:
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+
+
+def perceptron(sizes: list[int], activation: type[nn.Module] = nn.SiLU) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for before, after in zip(sizes, sizes[1:]):  # noqa: RUF007
+        layers += [nn.Linear(before, after), activation()]
+    return nn.Sequential(*layers[:-1])

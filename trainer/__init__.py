@@ -1,0 +1,1 @@
+"""Cases to a prepared store, one training loop, evaluation and a report."""

@@ -1,0 +1,63 @@
+"""What the training cases say of a model: its inputs, its outputs and where it is valid."""
+
+import statistics
+
+import numpy as np
+
+from surrogate_engine.errors import SurrogateError
+from surrogate_engine.models.card import Card, Range, Reach
+from surrogate_engine.models.network import Layout
+
+from .config import Config
+from .store import Store
+
+_STEADY = {"aoa": 0.02, "mach": 1e-4}
+"""A condition that spreads less than this, or a thousandth of itself, did not vary."""
+_REACH_MARGIN = 1.02
+
+
+def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
+    records = [store.records[case] for case in cases]
+    ranges, inputs = {}, []
+    for name in dict.fromkeys(name for record in records for name in record.conditions):
+        # Among compressible cases, one with no Mach number is incompressible.
+        for lacking in (r.name for r in records if name not in r.conditions and name != "mach"):
+            raise SurrogateError(
+                f"Case {lacking} has no {name}, which other cases have. Give it one."
+            )
+        given = [record.conditions.get(name, 0.0) for record in records]
+        seen = [record.body_conditions.get(name, 0.0) for record in records]
+        is_optional = any(name not in record.conditions for record in records)
+        default = 0.0 if is_optional else statistics.median(given)
+        required = _varies(name, given) and not is_optional
+        ranges[name] = Range(low=min(seen), high=max(seen), default=default, required=required)
+        if _varies(name, seen):
+            inputs.append(name)
+    layout = Layout(
+        store.space, tuple(inputs), store.widths(cases, "wall"), store.widths(cases, "volume")
+    )
+    return Card(
+        name=config.name or (config.out.stem if config.out else "model"),
+        description=config.description,
+        source=config.source,
+        layout=layout,
+        network=config.model,
+        conditions=ranges,
+        reach=_reach(store, cases) if layout.volume else None,
+    )
+
+
+def _varies(name: str, values: list[float]) -> bool:
+    return max(values) - min(values) > _STEADY.get(name, 1e-3 * max(map(abs, values)))
+
+
+def _reach(store: Store, cases: list[int]) -> Reach:
+    space, extremes = store.space, []
+    for case in cases:
+        if (rows := store.arrays(case).get("volume/points")) is not None:
+            offset = rows[:, : space.dim] - space.centre
+            extremes.append([*-offset.min(0), *offset.max(0), np.linalg.norm(offset, axis=1).max()])
+    *sides, radius = (np.max(extremes, axis=0).clip(min=1e-3) * _REACH_MARGIN).tolist()
+    return Reach(
+        low=tuple(-s for s in sides[: space.dim]), high=tuple(sides[space.dim :]), radius=radius
+    )

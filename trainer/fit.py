@@ -1,0 +1,113 @@
+"""From a store and its splits to a trained model."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from surrogate_engine.analysis.validity import SHAPE_PROBES
+from surrogate_engine.devices import best_device
+from surrogate_engine.errors import SurrogateError
+from surrogate_engine.models.families import build_network
+from surrogate_engine.models.file import Experience, Model
+from surrogate_engine.models.network import Batch, Network
+from surrogate_engine.models.shape_codes import DistanceEncoder
+
+from .batches import Sampler
+from .cards import draft_card
+from .checkpoint import Progress, Tensors
+from .config import Config, Training
+from .loop import Loop, Stage
+from .splits import Splits
+from .store import Store
+
+_SCALE_CASES = 256
+_VALIDATION_CASES = 64
+
+
+def fit(
+    config: Config,
+    store: Store,
+    splits: Splits,
+    progress: Progress,
+    saved: Tensors,
+    checkpoint: Path | None,
+) -> tuple[Model, str | None]:
+    """The model, and the reason if training diverged and it holds the best weights before that."""
+    device, settings = best_device(), config.training
+    card = draft_card(config, store, splits.train + splits.validation)
+    torch.manual_seed(settings.seed)
+    network = build_network(card.layout, card.network).to(device)
+    training = Sampler(store, card, splits.train, device)
+    validation = Sampler(store, card, splits.validation, device) if splits.validation else None
+    network.shape_code.fit(training.bodies)
+    if saved:
+        network.load_state_dict(saved["network"])
+
+    if isinstance(encoder := network.shape_code, DistanceEncoder):
+        if progress.stage != "Training":
+            stage = _encoder_stage(encoder, training, settings)
+            if failure := Loop(network, stage, progress, saved, checkpoint).run():
+                raise SurrogateError(
+                    f"The shape encoder diverged: {failure}. Lower its learning rate."
+                )
+        settings = _share_of(settings, 1 - settings.encoder_share)
+    for sampler in filter(None, (training, validation)):
+        sampler.bodies = network.eval().describe(sampler.bodies)
+    if progress.stage != "Training":
+        progress.plateaus = 0
+        network.fit_scales(training.draw([0], _SCALE_CASES, 256, 256))
+
+    stage = _main_stage(network, training, validation, settings)
+    failure = Loop(network, stage, progress, saved, checkpoint).run()
+    if failure and not progress.curve:
+        raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
+    seen = Sampler(store, card, splits.train + splits.validation, torch.device("cpu"))
+    conditions = torch.stack([seen.conditions[n] for n in ("aoa", *card.layout.inputs)], dim=1)[
+        :, 1:
+    ]
+    experience = Experience(seen.bodies.probe_distances[:, :SHAPE_PROBES], conditions)
+    return Model(card, network, experience), failure
+
+
+def _share_of(settings: Training, share: float) -> Training:
+    return settings.model_copy(update={"minutes": settings.minutes and settings.minutes * share})
+
+
+def _encoder_stage(encoder: DistanceEncoder, training: Sampler, main: Training) -> Stage:
+    settings = Training(
+        minutes=_share_of(main, main.encoder_share).minutes or None,
+        steps=main.steps and max(1, round(main.steps * main.encoder_share)),
+        seed=main.seed,
+        optimizer="adamw",
+        learning_rate=main.encoder_learning_rate,
+        clip_norm=1.0,
+    )
+
+    def loss(step: int) -> Tensor:
+        return encoder.loss(training.draw([main.seed, step], 4, 1, 1).body)
+
+    return Stage("Shape encoder", settings, list(encoder.parameters()), loss)
+
+
+def _main_stage(
+    network: Network, training: Sampler, validation: Sampler | None, settings: Training
+) -> Stage:
+    sizes = settings.wall_points, settings.volume_points
+    batch_loss = torch.compile(network.loss) if settings.compile else network.loss
+    held_out: list[Batch] = []
+    if validation:
+        whole = validation.draw([0], _VALIDATION_CASES, *sizes)
+        starts = range(0, len(whole.loads), settings.cases_per_step)
+        held_out = [whole.map(lambda t, s=s: t[s : s + settings.cases_per_step]) for s in starts]  # type: ignore[misc]
+
+    def loss(step: int) -> Tensor:
+        return batch_loss(training.draw([settings.seed, step], settings.cases_per_step, *sizes))
+
+    def validate(candidate: nn.Module) -> float:
+        assert isinstance(candidate, Network)
+        total = sum(float(candidate.loss(batch)) * len(batch.loads) for batch in held_out)
+        return total / sum(len(batch.loads) for batch in held_out)
+
+    parameters = [p for name, p in network.named_parameters() if not name.startswith("shape_code.")]
+    return Stage("Training", settings, parameters, loss, validate if held_out else None)

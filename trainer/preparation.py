@@ -1,0 +1,148 @@
+"""Preparing all cases in parallel, once: a store is kept for as long as its inputs stand."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import torch
+from filelock import FileLock
+from tqdm import tqdm
+
+import surrogate_engine
+from surrogate_engine.errors import SurrogateError
+from surrogate_engine.geometry.body import Space
+
+from .cases import Case, raise_together, read_cases
+from .config import Reading
+from .public_sets import find_public_set
+from .store import PreparedCase, Store, is_store, write_store
+
+_WORTH_A_PROCESS = 100_000_000
+"""Bytes of cases that repay starting a worker, which has to import torch and VTK."""
+
+
+def list_cases(
+    sources: Sequence[Path], reading: Reading, task: str | None
+) -> tuple[list[Case], Reading]:
+    cases: list[Case] = []
+    for source in sources:
+        if source.is_dir():
+            found, parameters = find_public_set(source, task)
+            reading = reading.model_copy(update={"parameters": reading.parameters or parameters})
+        else:
+            found = read_cases(source, reading.parameters)
+        cases += found
+    return cases, reading
+
+
+def open_store(
+    sources: Sequence[Path], reading: Reading, task: str | None = None, space: Space | None = None
+) -> tuple[Store, Path]:
+    """`sources` are tables, folders of public sets, or one store. `space` is a trained model's."""
+    if len(sources) == 1 and sources[0].suffix.lower() == ".h5":
+        return Store(sources[0]), sources[0]
+    cases, reading = list_cases(sources, reading, task)
+    folder = Path(os.environ.get("AI_SURROGATE_CACHE") or Path.home() / ".cache" / "ai-surrogate")
+    job = _digest(
+        [s.resolve() for s in sources], reading, task, space and space.kind == "general" and space
+    )
+    code = [
+        *Path(surrogate_engine.__file__).parent.glob("[gm]e*/**/*.py"),
+        Path(__file__).with_name("prepare.py"),
+    ]
+    stamps = [_stamps(path) for case in cases for path in case.files]
+    key = _digest(reading, cases, stamps, [path.read_bytes() for path in sorted(code)])
+    path = folder / f"{job}-{key}.h5"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / f"{job}.lock"):
+        if not is_store(path) or (space and Store(path).space != space):
+            space = space or first_space(cases, reading)
+            prepared = _all_or_none(prepare_all(cases, reading, space))
+            write_store(path, space, prepared, key=key, reading=reading.model_dump_json())
+            for stale in set(folder.glob(f"{job}-*.h5")) - {path}:
+                with suppress(OSError):  # Windows keeps a file that another run has open.
+                    stale.unlink()
+        return Store(path), path
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _stamps(path: Path) -> list[tuple[str, int, int]]:
+    """Sizes and times of a case's file and of those that it may refer to."""
+    if path.is_dir() or path.suffix.lower() in (".foam", ".openfoam"):
+        files = list((path if path.is_dir() else path.parent).rglob("*"))
+    elif path.suffix.lower() in (
+        ".vtm",
+        ".vtmb",
+        ".pvtu",
+        ".pvtp",
+        ".case",
+        ".encas",
+        ".h5",
+        ".npy",
+    ):
+        stem = path.name.split(".")[0]
+        beside = [p for p in path.parent.iterdir() if p.name.startswith(stem) or p.suffix == ".npy"]
+        files = [*beside, *(inner for p in beside if p.is_dir() for inner in p.rglob("*"))]
+    else:
+        files = [path]
+    return [(p.name, p.stat().st_size, p.stat().st_ctime_ns) for p in sorted(files) if p.is_file()]
+
+
+def first_space(cases: list[Case], reading: Reading) -> Space:
+    from .prepare import choose_space
+
+    problems = []
+    for case in sorted(cases, key=lambda case: case.split == "test"):
+        try:
+            return choose_space(case, reading)
+        except SurrogateError as error:
+            problems.append(_locate(case, error))
+    raise SurrogateError("\n".join(problems))
+
+
+def prepare_all(cases: list[Case], reading: Reading, space: Space) -> Iterator[PreparedCase | str]:
+    """Each case, or what is wrong with it."""
+    attempt = partial(_attempt, reading=reading, space=space)
+    size = sum(size for path in {p for c in cases for p in c.files} for _, size, _ in _stamps(path))
+    workers = min(
+        torch.get_num_threads(), len(cases), (size + 500_000 * len(cases)) // _WORTH_A_PROCESS + 1
+    )
+    progress = partial(
+        tqdm, total=len(cases), desc="Preparing", unit="case", leave=False, disable=None
+    )
+    if workers == 1:
+        yield from progress(map(attempt, cases))
+        return
+    with ProcessPoolExecutor(workers, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
+        yield from progress(pool.map(attempt, cases))
+
+
+def _attempt(case: Case, reading: Reading, space: Space) -> PreparedCase | str:
+    from .prepare import prepare_case
+
+    try:
+        return prepare_case(case, reading, space)
+    except SurrogateError as error:
+        return _locate(case, error)
+
+
+def _locate(case: Case, error: SurrogateError) -> str:
+    return f"{case.where} ({case.name}): {error}"
+
+
+def _all_or_none(results: Iterator[PreparedCase | str]) -> Iterator[PreparedCase]:
+    problems = []
+    for result in results:
+        if isinstance(result, str):
+            problems.append(result)
+        elif not problems:
+            yield result
+    raise_together(problems)

@@ -1,0 +1,82 @@
+"""Train, validation and test splits that keep all cases of one shape together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from surrogate_engine.errors import SurrogateError
+from surrogate_engine.geometry.topology import label_parts
+
+from .store import Store
+
+_SAME_SHAPE = 3e-4
+_FEWEST_SHAPES = 4
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[int]
+    validation: list[int]
+    test: list[int]
+
+
+def shape_groups(store: Store, cases: list[int], seed: int) -> list[list[int]]:
+    """The cases by shape, shuffled; one by one if there are too few shapes to hold any out."""
+    shapes = np.stack([store.arrays(case)["body/probe_distances"][:64] for case in cases])
+    pairs = KDTree(shapes).query_pairs(_SAME_SHAPE, p=np.inf, output_type="ndarray")
+    labels = label_parts(len(cases), pairs)
+    if labels.max() + 1 < _FEWEST_SHAPES:
+        labels = np.arange(len(cases))
+    order = np.random.default_rng(seed).permutation(labels.max() + 1)
+    return [np.array(cases)[labels == label].tolist() for label in order]
+
+
+def _cut(store: Store, cases: list[int], count: float, seed: int) -> tuple[list[int], list[int]]:
+    """About `count` cases, and the others."""
+    taken: list[int] = []
+    for group in shape_groups(store, cases, seed)[:-1] if cases else ():
+        if len(taken) + len(group) / 2 < count:
+            taken += group
+    return sorted(taken), sorted(set(cases) - set(taken))
+
+
+def make_splits(
+    store: Store, test_share: float, validation_share: float, most: int | None = None, seed: int = 0
+) -> Splits:
+    """The table's splits, with those that it leaves out cut from its training cases."""
+    named = {
+        split: [
+            case for case, record in enumerate(store.records) if (record.split or "train") == split
+        ]
+        for split in ("train", "validation", "test")
+    }
+    train, validation, test = named.values()
+    if not any(record.split for record in store.records):
+        test, train = _cut(store, train, test_share * len(train), seed)
+    if most and most < len(train):
+        train = sorted(
+            [case for group in shape_groups(store, train, seed) for case in group][:most]
+        )
+    if not validation:
+        validation, train = _cut(store, train, validation_share * len(train), seed + 1)
+    if not train:
+        raise SurrogateError("No case is marked for training. Write train in the split column.")
+    return Splits(train, validation, test)
+
+
+def make_folds(store: Store, count: int, validation_share: float, seed: int) -> list[Splits]:
+    """Each case that the table does not mark `test` is tested in one fold."""
+    cases = [case for case, record in enumerate(store.records) if record.split != "test"]
+    groups = shape_groups(store, cases, seed)
+    if not 2 <= count <= len(groups):
+        raise SurrogateError(
+            f"Give from 2 to {len(groups)} folds: that is how many shapes there are."
+        )
+    folds = []
+    for fold in range(count):
+        test = sorted(case for group in groups[fold::count] for case in group)
+        rest = sorted(set(cases) - set(test))
+        validation, train = _cut(store, rest, validation_share * len(rest), seed + 1)
+        folds.append(Splits(train, validation, test))
+    return folds

@@ -1,0 +1,95 @@
+"""`train` and `cross-validate`: a config in, a model file or its scores out."""
+
+import hashlib
+import sys
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import torch
+
+from surrogate_engine.errors import SurrogateError
+from surrogate_engine.files import refuse_overwrite
+from surrogate_engine.models.file import read_card, save_model
+from surrogate_engine.models.network import Sampling
+
+from .checkpoint import Progress, Tensors, load_checkpoint
+from .comparison import compare
+from .config import Config
+from .evaluate import score
+from .fit import fit
+from .metrics import Scores, headline
+from .preparation import open_store
+from .splits import make_folds, make_splits
+from .store import Store
+
+
+def train(config: Config, overwrite: bool = False, restart: bool = False) -> dict[str, float]:
+    """Write `config.out`, resuming from its checkpoint if there is one; returns its test figures."""
+    out = config.out
+    if out is None or out.is_dir():
+        raise SurrogateError("Say where the model file goes, as in --out mine.safetensors.")
+    refuse_overwrite(out, config.cases)
+    store, _ = open_store(config.cases, config.reading, config.task)
+    run, checkpoint = _digest(config, store), out.with_name(out.name + ".checkpoint")
+    progress, saved = Progress(run=run), Tensors()
+    if checkpoint.exists() and not restart:
+        progress, saved = load_checkpoint(checkpoint)
+        if progress.run != run:
+            raise SurrogateError(
+                f"{checkpoint} is from a run with other cases or settings. Give those to resume "
+                "it, or discard it with --restart."
+            )
+        print(f"Resuming from step {progress.step}.", file=sys.stderr)
+    elif out.exists() and not overwrite:
+        raise SurrogateError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
+
+    splits = make_splits(
+        store, config.test_share, config.validation_share, config.max_training_cases
+    )
+    counts = ", ".join(f"{len(cases)} {name}" for name, cases in vars(splits).items())
+    print(f"Cases: {counts}. Body: {store.space.kind}, {store.space.dim}D.", file=sys.stderr)
+    model, failure = fit(config, store, splits, progress, saved, checkpoint)
+    provenance = {
+        "date": date.today().isoformat(),
+        "preset": config.preset,
+        "reading": store.reading,
+        "task": config.task,
+        "training": config.training.model_dump(),
+        "splits": {n: [store.records[c].name for c in cases] for n, cases in vars(splits).items()},
+        "steps": progress.step,
+        "curve": progress.curve,
+        "torch": torch.__version__,
+    }
+    model = replace(model, card=model.card.model_copy(update={"provenance": provenance}))
+    save_model(model, out)
+    checkpoint.unlink(missing_ok=True)
+    if failure:
+        raise SurrogateError(
+            f"Training diverged: {failure}. {out} holds the best weights before that. "
+            "Lower training.learning_rate."
+        )
+    if splits.test:
+        metrics = headline(score(model, store, splits.test, Sampling()))
+        save_model(replace(model, card=model.card.model_copy(update={"metrics": metrics})), out)
+    return read_card(out).metrics
+
+
+def cross_validate(config: Config, folds: int) -> dict[str, Any]:
+    """Scores of every case by a model that did not see it. Each fold gets the whole budget."""
+    store, _ = open_store(config.cases, config.reading, config.task)
+    scores = Scores(len(store.records))
+    for splits in make_folds(store, folds, config.validation_share, config.training.seed):
+        model, failure = fit(config, store, splits, Progress(run=""), {}, None)
+        if failure:
+            raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
+        for case in splits.test:
+            scores.add(compare(model, store, case, Sampling()))
+    return scores.result()
+
+
+def _digest(config: Config, store: Store) -> str:
+    """What must stay the same for a run to resume; its length and its labels may change."""
+    free: dict[str, Any] = dict.fromkeys(("cases", "out", "name", "description", "source"), True)
+    settings = config.model_dump_json(exclude=free | {"training": {"minutes", "steps", "compile"}})
+    return hashlib.sha256(f"{settings}{store.records}".encode()).hexdigest()[:16]
