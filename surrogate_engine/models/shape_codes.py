@@ -67,8 +67,7 @@ class DistanceEncoder(ShapeCode):
         self.register_buffer("distance_scale", torch.ones(()))
 
     def fit(self, bodies: Body) -> None:
-        # Shapes differ by far less than their distances vary; on that scale the inner steps bite.
-        self.distance_scale.copy_(bodies.probe_distances.std() / 10)
+        self.distance_scale.copy_(bodies.probe_distances.std())
 
     def forward(self, body: Body) -> Tensor:
         codes = (self._adapt(self.probes, part, False) for part in body.probe_distances.split(8))
@@ -92,7 +91,8 @@ class DistanceEncoder(ShapeCode):
 
     def _misfit(self, code: Tensor, probes: Tensor, distances: Tensor) -> Tensor:
         guess = self.field(probes.T[None], self.field.modulate(code))
-        return (guess[:, 0] - distances / self.distance_scale).square().mean(1)
+        # Shapes differ by about a tenth of what their distances vary; the inner steps must feel it.
+        return (10 * (guess[:, 0] - distances / self.distance_scale)).square().mean(1)
 
 
 def build_shape_code(kind: ShapeKind, space: Space) -> ShapeCode:
