@@ -1,7 +1,11 @@
-"""The bundled models."""
+"""The bundled models, and a first look at any model file without importing torch."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
 
 from .errors import ModelError
 
@@ -22,3 +26,14 @@ def find_model(name_or_path: str | os.PathLike[str]) -> Path:
             f"{', '.join(bundled)}."
         )
     return path
+
+
+def peek_conditions(path: Path) -> dict[str, Any]:
+    """The ranges of the conditions that a model takes, and its family."""
+    try:
+        with safe_open(path, "np") as file:
+            card = json.loads(file.metadata()["card"])
+        ranges = {name: card["conditions"][name] for name in card["layout"]["inputs"]}
+        return {"ranges": ranges, "family": card["network"]["family"]}
+    except (SafetensorError, OSError, TypeError, KeyError, ValueError) as error:
+        raise ModelError(f"{path} is damaged or is not a model file. Copy it again.") from error

@@ -33,9 +33,8 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
         ranges[name] = Range(low=min(seen), high=max(seen), default=default, required=required)
         if _varies(name, seen):
             inputs.append(name)
-    layout = Layout(
-        store.space, tuple(inputs), store.widths(cases, "wall"), store.widths(cases, "volume")
-    )
+    widths = store.widths(cases, "wall"), store.widths(cases, "volume")
+    layout = Layout(store.space, tuple(inputs), *widths, _shared_nodes(store, cases))
     return Card(
         name=config.name or (config.out.stem if config.out else "model"),
         description=config.description,
@@ -49,6 +48,19 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
 
 def _varies(name: str, values: list[float]) -> bool:
     return max(values) - min(values) > _STEADY.get(name, 1e-3 * max(map(abs, values)))
+
+
+def _shared_nodes(store: Store, cases: list[int]) -> tuple[int, int] | None:
+    counts = []
+    for name in "wall/points", "volume/points":
+        meshes = [a[name][:, : store.space.dim] for a in map(store.arrays, cases) if name in a]
+        for mesh in meshes:
+            if mesh.shape != meshes[0].shape or not np.allclose(
+                mesh[::7], meshes[0][::7], atol=1e-5
+            ):
+                return None
+        counts.append(len(meshes[0]) if meshes else 0)
+    return counts[0], counts[1]
 
 
 def _reach(store: Store, cases: list[int]) -> Reach:

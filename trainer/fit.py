@@ -10,6 +10,7 @@ from surrogate_engine.devices import best_device
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.models.families import build_network
 from surrogate_engine.models.file import Experience, Model
+from surrogate_engine.models.fluidflow import FluidFlow
 from surrogate_engine.models.network import Batch, Network
 from surrogate_engine.models.shape_codes import DistanceEncoder
 
@@ -41,6 +42,11 @@ def fit(
     training = Sampler(store, card, splits.train, device)
     validation = Sampler(store, card, splits.validation, device) if splits.validation else None
     network.shape_code.fit(training.bodies)
+    if isinstance(network, FluidFlow) and card.layout.nodes:
+        counts = dict(zip(("wall_points", "volume_points"), card.layout.nodes))
+        settings = settings.model_copy(update=counts)
+        fullest = max(splits.train, key=lambda case: len(store.arrays(case)))
+        network.keep_mesh(Sampler(store, card, [fullest], device).draw([0], 1, *card.layout.nodes))
     if saved:
         network.load_state_dict(saved["network"])
 

@@ -3,14 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import torch
 from filelock import FileLock
+from joblib import Parallel, delayed
 from tqdm import tqdm
 
 import surrogate_engine
@@ -118,11 +117,7 @@ def prepare_all(cases: list[Case], reading: Reading, space: Space) -> Iterator[P
     progress = partial(
         tqdm, total=len(cases), desc="Preparing", unit="case", leave=False, disable=None
     )
-    if workers == 1:
-        yield from progress(map(attempt, cases))
-        return
-    with ProcessPoolExecutor(workers, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
-        yield from progress(pool.map(attempt, cases))
+    yield from progress(Parallel(workers, return_as="generator")(map(delayed(attempt), cases)))
 
 
 def _attempt(case: Case, reading: Reading, space: Space) -> PreparedCase | str:

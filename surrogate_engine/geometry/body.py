@@ -6,15 +6,17 @@ from typing import Literal, Self
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from .bundle import Bundle
 from .inviscid import solve_surface_speed
 from .nearest import find_nearest
 from .section import fit_section
-from .wall import Real, Wall
+from .wall import Index, Real, Wall
 
 PROBES = 1024
+ANCHORS = 256
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class Body(Bundle):
 
     probe_distances: Tensor
     """(case, PROBES) signed distance at `probe_points`."""
+    anchors: Tensor
+    """(case, 2 dim, ANCHORS) wall points nearest to some probes, and their normals, in an order
+    that keeps neighbours together."""
     outline: Tensor
     """(case, 2, station); no stations unless a section."""
     surface_speed: Tensor
@@ -96,6 +101,12 @@ def probe_points(space: Space) -> Real:
     return space.centre + cube * (size + 0.3)
 
 
+@cache
+def _anchor_order(space: Space) -> Index:
+    """The leaves of a k-d tree, in which any run of probes is a compact patch."""
+    return KDTree(probe_points(space)[:ANCHORS], leafsize=1).indices
+
+
 def place(wall: Wall, space: Space) -> PlacedWall:
     if space.kind == "section":
         section = fit_section(wall)
@@ -113,6 +124,8 @@ def place(wall: Wall, space: Space) -> PlacedWall:
     if areas is not None:
         areas = areas / frame.length ** (space.dim - 1)
     local = Wall(frame.to_body(wall.points), wall.elements, wall.faces, areas)
-    distances = torch.from_numpy(find_nearest(local, probe_points(space)).distance)
-    body = Body(distances, outline, speed, torch.tensor(gap), torch.zeros(0))
+    near = find_nearest(local, probe_points(space))
+    anchors = np.r_[probe_points(space).T - near.offset, near.normal][:, _anchor_order(space)]
+    distances, anchors = torch.from_numpy(near.distance), torch.from_numpy(anchors)
+    body = Body(distances, anchors, outline, speed, torch.tensor(gap), torch.zeros(0))
     return PlacedWall(frame, local, body.map(lambda t: t.float()[None]), stations)

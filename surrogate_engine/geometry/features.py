@@ -42,10 +42,10 @@ def _waves(position: Tensor, mask: Tensor | float, octaves: int = 3) -> list[Ten
     return [mask * wave(phase) for phase in phases for wave in (torch.sin, torch.cos)]
 
 
-def wall_features(points: Points, inflow: Tensor) -> Tensor:
+def wall_features(position: Tensor, normal: Tensor, inflow: Tensor) -> Tensor:
     """Of a general wall."""
-    facing = (points.normal * inflow[..., None]).sum(1, keepdim=True)
-    return torch.cat([points.position, points.normal, facing, *_waves(points.position, 1.0)], dim=1)
+    facing = (normal * inflow[..., None]).sum(1, keepdim=True)
+    return torch.cat([position, normal, facing, *_waves(position, 1.0)], dim=1)
 
 
 def wall_units(distance: Tensor, reynolds: Tensor) -> Tensor:

@@ -63,3 +63,10 @@ def find_array(
                 columns = [np.ravel(arrays[part]) if part else zero for part in parts]
                 return Found(parts[0], np.stack(columns, axis=1).astype(float))
     return None
+
+
+def is_needed_for_wall(name: str) -> bool:
+    """Whether an array of this name, or of which it is a component, can help to find a wall."""
+    keys = [_key(known) for q in ("velocity", "momentum", "normals", "area") for known in NAMES[q]]
+    parts = (form.format(key, c) for key in keys for form, letters in _COMPONENTS for c in letters)
+    return _key(name) in {*keys, *parts}

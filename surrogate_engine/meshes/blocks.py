@@ -19,8 +19,6 @@ from ..geometry.wall import Real
 
 BOUNDARY_TYPE = "BoundaryType"
 """Field data on a patch: the solver's own name for its boundary condition."""
-SKIN_OF_VOLUME = "SkinOfVolume"
-"""Field data on a block of 3D cells of which only the outer faces are given."""
 
 _NAMELESS = {"", "internal", "patches", "boundary", "grid"}
 
@@ -47,8 +45,6 @@ class Block:
     @cached_property
     def dimension(self) -> int:
         """Of its largest cells; 0 for bare points."""
-        if self.data.GetFieldData().HasArray(SKIN_OF_VOLUME):
-            return 3
         return int(self.data.GetMaxSpatialDimension()) if self.data.n_cells else 0
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pyvista as pv
 from numpy.typing import ArrayLike
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
 from ..geometry.wall import Real
@@ -23,10 +24,10 @@ def record(mesh: pv.DataObject, note: str = "", **free_stream: ArrayLike | None)
 
 
 def recorded(mesh: vtkDataObject) -> dict[str, Real]:
-    data = pv.wrap(mesh).field_data
-    return {
-        n.removeprefix(_PREFIX): np.array(data[n]) for n in data.keys() if n.startswith(_PREFIX)
-    }
+    data = mesh.GetFieldData()
+    names = [data.GetArrayName(index) or "" for index in range(data.GetNumberOfArrays())]
+    ours = (name for name in names if name.startswith(_PREFIX))
+    return {name.removeprefix(_PREFIX): vtk_to_numpy(data.GetArray(name)) for name in ours}
 
 
 def reader_note(mesh: vtkDataObject) -> str:

@@ -38,11 +38,6 @@ class Scene:
     round_off: float
     """How far from the wall a point of it may have been stored."""
 
-    @property
-    def points(self) -> Real:
-        """Those of all blocks in turn, in flow axes."""
-        return np.concatenate([block.points for block in self.blocks], dtype=float) @ self.axes.T
-
 
 def load(source: MeshSource) -> vtkDataObject:
     return read_mesh(source) if isinstance(source, str | os.PathLike) else source

@@ -87,6 +87,16 @@ class SolutionReader:
         self._read_wall(result, [key for key in own if self._is_wanted(key)])
         return result
 
+    def read_arrays(self, arrays: Arrays) -> dict[str, Real]:
+        """Cp, Cf and velocity as far as these arrays of one block hold them."""
+        samples = Samples(np.empty(0), arrays)
+        found = {
+            "Cp": self._cp(samples),
+            "Cf": self._cf(samples),
+            "Velocity": self._velocity(samples),
+        }
+        return {name: values for name, values in found.items() if values is not None}
+
     def _read_wall(self, result: CfdSolution, own: list[str]) -> None:
         wall, volume = result.wall_fields, result.volume_fields
         for key in ("cp", "cf", *own):

@@ -1,12 +1,30 @@
 """From settings to a network."""
 
 from .field import GeneralField, SectionField
+from .flow import GeneralFlowMatching, SectionFlowMatching
+from .fluidflow import FluidFlow
+from .joint_field import Perceptron
 from .mario import Mario
 from .network import Layout, Network
-from .settings import MarioSettings, NetworkSettings
+from .settings import (
+    FieldSettings,
+    FlowSettings,
+    MarioSettings,
+    NetworkSettings,
+    PerceptronSettings,
+)
 
 
 def build_network(layout: Layout, settings: NetworkSettings) -> Network:
-    if isinstance(settings, MarioSettings):
-        return Mario(layout, settings)
-    return (SectionField if layout.space.kind == "section" else GeneralField)(layout, settings)
+    is_section = layout.space.kind == "section"
+    match settings:
+        case FieldSettings():
+            return (SectionField if is_section else GeneralField)(layout, settings)
+        case FlowSettings():
+            return (SectionFlowMatching if is_section else GeneralFlowMatching)(layout, settings)
+        case MarioSettings():
+            return Mario(layout, settings)
+        case PerceptronSettings():
+            return Perceptron(layout, settings)
+        case _:
+            return FluidFlow(layout, settings)

@@ -12,16 +12,16 @@ from . import section_wall
 from .field_loss import FieldScales
 from .layers import Standardiser
 from .network import Batch, Conditions, Fields, Layout, Network, Sampling
-from .settings import FieldSettings
+from .settings import FieldSettings, VolumeSettings
 from .shape_codes import ThicknessCamber
 from .trunk import Trunk
 from .volume_field import VolumeField, VolumePoints, WallState
 
 
 class Field(Network):
-    """What sections and general bodies share: the volume."""
+    """What `field` and `flow` share: the scales of the wall, and the volume."""
 
-    def __init__(self, layout: Layout, settings: FieldSettings, extra_code: int = 0) -> None:
+    def __init__(self, layout: Layout, settings: VolumeSettings, extra_code: int = 0) -> None:
         super().__init__(layout, settings.shape)
         self.force_weight = settings.force_weight
         self.scales = FieldScales(layout.wall)
@@ -128,12 +128,9 @@ class GeneralField(Field):
     def loss(self, batch: Batch) -> Tensor:
         self.scales.observe(batch.wall_fields)
         state = self.encode(batch.body, batch.conditions, Sampling())
-        predicted = self.decode_wall(state, batch.wall)
-        errors = {n: (predicted[n] - truth).nan_to_num() for n, truth in batch.wall_fields.items()}
-        miss = integrate(errors, batch.wall.position, batch.wall_measures).sum(0)
-        wetted = batch.wall_measures[:, -1].sum(1, keepdim=True).clamp(min=1e-12)
-        force_error = ((miss / wetted / self.scales.spread("Cp")).square() + 1e-6).sqrt().mean()
-        wall = self.scales.loss(predicted, batch.wall_fields) + self.force_weight * force_error
+        wall = general_wall_loss(
+            self.decode_wall(state, batch.wall), batch, self.scales, self.force_weight
+        )
         return wall + self.volume_loss(state, batch)
 
     def encode(self, body: Body, conditions: Conditions, sampling: Sampling) -> WallState:
@@ -141,7 +138,18 @@ class GeneralField(Field):
 
     def decode_wall(self, state: WallState, prepared: Points) -> Fields:
         inflow = inflow_direction(state.conditions["aoa"], self.layout.space.dim)
-        outputs, log_spreads = self.wall(wall_features(prepared, inflow), state.code)
-        parts = zip(self.layout.wall, outputs.split(list(self.layout.wall.values()), dim=1))
-        fields = {name: self.scales.restore(name, part) for name, part in parts}
-        return fields | self.scales.spreads(log_spreads, fields)
+        features = wall_features(prepared.position, prepared.normal, inflow)
+        return self.scales.fields(*self.wall(features, state.code))
+
+
+def general_wall_loss(
+    predicted: Fields, batch: Batch, scales: FieldScales, force_weight: float
+) -> Tensor:
+    """The error in the loads is estimated from the batch's sample of the wall."""
+    errors = {
+        name: (predicted[name] - truth).nan_to_num() for name, truth in batch.wall_fields.items()
+    }
+    miss = integrate(errors, batch.wall.position, batch.wall_measures).sum(0)
+    wetted = batch.wall_measures[:, -1].sum(1, keepdim=True).clamp(min=1e-12)
+    force_error = ((miss / wetted / scales.spread("Cp")).square() + 1e-6).sqrt().mean()
+    return scales.loss(predicted, batch.wall_fields) + force_weight * force_error

@@ -33,6 +33,12 @@ class FieldScales(nn.Module):
         values = values * self.spread(name) + self._scale(name).mean[:, None]
         return 20 * softplus(values, beta=20).expm1() if name == "ViscosityRatio" else values
 
+    def fields(self, outputs: Tensor, log_spreads: Tensor) -> Fields:
+        """From a trunk whose outputs are the standardised fields."""
+        parts = zip(self.widths, outputs.split(list(self.widths.values()), dim=1))
+        fields = {name: self.restore(name, part) for name, part in parts}
+        return fields | self.spreads(log_spreads, fields)
+
     def spreads(self, log_spreads: Tensor, fields: Fields) -> Fields:
         """`<name>_Std` from a trunk's spread channels, one a field."""
         result = {}

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+
+Layer = TypeVar("Layer", bound=nn.Module)
 
 CONSTANT = 2e-6
 """A channel that spreads less than this did not vary in training."""
@@ -29,12 +32,17 @@ class Standardiser(nn.Module):
         return (values - self.mean.view(shape)) * self.gain.view(shape)
 
     def observe(self, values: Tensor) -> None:
+        """While fitting, only the first values count: they are the data's, not a prediction's."""
         if self.is_fitting:
-            rows = values.transpose(0, 1).flatten(1).double()
-            mean = rows.nanmean(1).nan_to_num()
-            spread = (rows - mean[:, None]).square().nanmean(1).sqrt()
-            self.mean.copy_(mean)
-            self.gain.copy_(torch.where(spread > CONSTANT, 1 / spread, 0))
+            self.fit(values)
+            self.is_fitting = False
+
+    def fit(self, values: Tensor) -> None:
+        rows = values.transpose(0, 1).flatten(1).double()
+        mean = rows.nanmean(1).nan_to_num()
+        spread = (rows - mean[:, None]).square().nanmean(1).sqrt()
+        self.mean.copy_(mean)
+        self.gain.copy_(torch.where(spread > CONSTANT, 1 / spread, 0))
 
     @property
     def spread(self) -> Tensor:
@@ -62,8 +70,11 @@ class Targets(nn.Module):
         self.scale = Standardiser(self.size)
 
     def forward(self, *groups: dict[str, Tensor]) -> Tensor:
+        return self.scale(self.stack(*groups))
+
+    def stack(self, *groups: dict[str, Tensor]) -> Tensor:
         """The points of each group in turn; a field that a group lacks is NaN there."""
-        return self.scale(torch.cat([self._stacked(fields) for fields in groups if fields], dim=2))
+        return torch.cat([self._stacked(fields) for fields in groups if fields], dim=2)
 
     def _stacked(self, fields: dict[str, Tensor]) -> Tensor:
         missing = torch.full_like(next(iter(fields.values()))[:, :1], torch.nan)
@@ -104,3 +115,10 @@ def perceptron(sizes: list[int], activation: type[nn.Module] = nn.SiLU) -> nn.Se
     for before, after in zip(sizes, sizes[1:]):  # noqa: RUF007
         layers += [nn.Linear(before, after), activation()]
     return nn.Sequential(*layers[:-1])
+
+
+def zeroed(layer: Layer) -> Layer:
+    """A layer that starts by contributing nothing."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer

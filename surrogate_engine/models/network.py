@@ -32,6 +32,8 @@ class Layout:
     wall: dict[str, int]
     """Components of each field; more than one make a vector."""
     volume: dict[str, int]
+    nodes: tuple[int, int] | None = None
+    """On the wall and in the volume, if all training cases were on one mesh."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,6 @@ class Network(nn.Module, ABC):
     """`encode` sees the whole body. The decoders see each point alone, so that chunks and the
     order of points cannot change an answer."""
 
-    is_generative = False
-
     def __init__(self, layout: Layout, shape: ShapeKind) -> None:
         super().__init__()
         self.layout = layout
@@ -110,9 +110,10 @@ class Network(nn.Module, ABC):
 
     def case_code(self, body: Body, conditions: Conditions) -> Tensor:
         """(case, code_size) standardised conditions and shape."""
+        return self.code_scale(self.raw_code(body, conditions))
+
+    def raw_code(self, body: Body, conditions: Conditions) -> Tensor:
         inputs = [
             conditions[n].log() if n == "reynolds" else conditions[n] for n in self.layout.inputs
         ]
-        return self.code_scale(
-            torch.cat([torch.stack([*inputs, body.gap], dim=1), body.code], dim=1)
-        )
+        return torch.cat([torch.stack([*inputs, body.gap], dim=1), body.code], dim=1)

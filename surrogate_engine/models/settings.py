@@ -1,8 +1,8 @@
 """What a config or a model file may say of a network."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Width = Annotated[int, Field(ge=4, le=4096)]
 Depth = Annotated[int, Field(ge=1, le=64)]
@@ -13,16 +13,21 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class FieldSettings(Strict):
-    family: Literal["field"] = "field"
+class VolumeSettings(Strict):
+    """What `field` and `flow` share."""
+
     shape: ShapeKind = "auto"
-    wall_width: Width = 128
-    wall_depth: Depth = 4
     volume_width: Width = 128
     volume_depth: Depth = 3
+    force_weight: float = Field(1.0, ge=0)
+
+
+class FieldSettings(VolumeSettings):
+    family: Literal["field"] = "field"
+    wall_width: Width = 128
+    wall_depth: Depth = 4
     mirror: bool = True
     """Make a section's wall and forces exactly symmetric under turning it upside down."""
-    force_weight: float = Field(1.0, ge=0)
 
 
 class MarioSettings(Strict):
@@ -38,4 +43,68 @@ class MarioSettings(Strict):
     """The paper's τ; 0 leaves the mask out."""
 
 
-NetworkSettings = Annotated[FieldSettings | MarioSettings, Field(discriminator="family")]
+class PerceptronSettings(Strict):
+    family: Literal["mlp"] = "mlp"
+    shape: ShapeKind = "auto"
+    width: Width = 113
+    depth: Depth = 10
+    dropout: float = Field(7.76e-4, ge=0, lt=1)
+
+
+class SamplerSettings(Strict):
+    steps: int = Field(500, ge=1)
+    guidance: float = 2.0
+    drop: float = Field(0.2, ge=0, lt=1)
+    """How often training gives the null condition."""
+
+
+class TransformerSettings(SamplerSettings):
+    width: Width = 128
+    depth: Depth = 6
+    heads: Depth = 4
+    patch: int = Field(1, ge=1, le=4096)
+    mlp_ratio: float = Field(2.5, ge=1, le=16)
+    attention: Literal["softmax", "linear"] = "softmax"
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError("width must be a multiple of twice the heads")
+        return self
+
+
+class UNetSettings(SamplerSettings):
+    widths: tuple[Annotated[Width, Field(multiple_of=2)], ...] = Field(
+        (128, 256, 512), min_length=1, max_length=6
+    )
+    heads: Depth = 8
+    attention_width: Width = 512
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.attention_width % self.heads:
+            raise ValueError("attention_width must be a multiple of the heads")
+        return self
+
+
+class FluidFlowDiTSettings(TransformerSettings):
+    family: Literal["fluidflow-dit"] = "fluidflow-dit"
+
+
+class FluidFlowUNetSettings(UNetSettings):
+    family: Literal["fluidflow-unet"] = "fluidflow-unet"
+
+
+class FlowSettings(TransformerSettings, VolumeSettings):
+    family: Literal["flow"] = "flow"
+
+
+NetworkSettings = Annotated[
+    FieldSettings
+    | FlowSettings
+    | MarioSettings
+    | PerceptronSettings
+    | FluidFlowDiTSettings
+    | FluidFlowUNetSettings,
+    Field(discriminator="family"),
+]

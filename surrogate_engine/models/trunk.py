@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, silu
 
-from .layers import Standardiser, mixed_precision, perceptron
+from .layers import Standardiser, mixed_precision, perceptron, zeroed
 
 _CACHE_ROWS = 2048
 """Points per thread whose activations stay in a core's own cache."""
@@ -26,8 +26,7 @@ class Trunk(nn.Module):
         self.hyper = perceptron([code, 64, (depth + 1) * width])
         self.head, self.spread_head = nn.Linear(width, outputs), nn.Linear(width, spreads)
         for layer in self.head, self.spread_head, self.hyper[-1]:
-            nn.init.zeros_(layer.weight)
-            nn.init.zeros_(layer.bias)
+            zeroed(layer)
 
     def forward(self, features: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
         """(case, features, n) to outputs and log spreads, both (case, k, n)."""

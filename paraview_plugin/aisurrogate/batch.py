@@ -1,0 +1,51 @@
+"""For pvpython scripts. ParaView swallows a filter's failure; these helpers raise it."""
+
+from __future__ import annotations
+
+import runpy
+from pathlib import Path
+from typing import Any
+
+from paraview import servermanager, simple
+
+from . import FilterError
+
+PLUGIN = Path(__file__).resolve().parents[1] / "AISurrogate.py"
+
+
+def surrogate(source: Any, **properties: Any) -> Any:
+    """The AI Surrogate filter on a source, loading the plugin if need be."""
+    if (
+        not servermanager.ProxyManager()
+        .GetProxyDefinitionManager()
+        .HasDefinition("filters", "AISurrogate")
+    ):
+        runpy.run_path(str(PLUGIN.parent / "startup" / "sitecustomize.py"))
+        simple.LoadPlugin(str(PLUGIN), remote=True, ns=vars(simple))
+    return simple.AISurrogate(Input=source, **properties)
+
+
+def open_mesh(path: str | Path) -> Any:
+    """ParaView's own reader for the file."""
+    if not Path(path).exists():
+        raise FilterError(f"{path} does not exist. Check the path.")
+    try:
+        reader = simple.OpenDataFile(str(path))
+    except RuntimeError:
+        reader = None
+    if reader is None:
+        raise FilterError(f"ParaView cannot read {path}. Try `ai-surrogate predict` on it.")
+    return reader
+
+
+def run(flow: Any, **properties: Any) -> dict[str, Any]:
+    """Set properties, update the filter, and return its row of coefficients or raise FilterError."""
+    for name, value in properties.items():
+        setattr(flow, name, value)
+    flow.UpdatePipeline()
+    table = servermanager.Fetch(flow, idx=1)
+    columns = (table.GetColumn(index) for index in range(table.GetNumberOfColumns()))
+    row = {column.GetName(): column.GetValue(0) for column in columns}
+    if row.get("verdict", "failed") == "failed":
+        raise FilterError(row.get("reason", "The filter did not run. Check its input."))
+    return row

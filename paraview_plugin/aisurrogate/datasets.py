@@ -1,0 +1,153 @@
+"""ParaView's data sets on their way to the engine, and the engine's arrays on their way back."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkCharArray, vtkDoubleArray, vtkPoints, vtkStringArray
+from vtkmodules.vtkCommonDataModel import (
+    vtkCompositeDataSet,
+    vtkDataAssembly,
+    vtkDataSetAttributes,
+    vtkStructuredGrid,
+)
+from vtkmodules.vtkFiltersCore import vtkThreshold
+from vtkmodules.vtkParallelCore import vtkCommunicator
+
+from .wire import Arrays
+
+_GHOSTS = vtkDataSetAttributes.GhostArrayName()
+
+
+def blocks_of(data: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """The blocks that have points, with the names that lead to each."""
+    if data is None:
+        return
+    if data.IsA("vtkDataSet"):
+        if data.GetNumberOfPoints():
+            yield path, data
+    elif data.IsA("vtkPartitionedDataSet"):
+        for index in range(data.GetNumberOfPartitions()):
+            yield from blocks_of(data.GetPartition(index), path)
+    elif data.IsA("vtkPartitionedDataSetCollection"):
+        for index in range(data.GetNumberOfPartitionedDataSets()):
+            yield from blocks_of(data.GetPartitionedDataSet(index), (*path, _name(data, index)))
+    elif data.IsA("vtkMultiBlockDataSet"):
+        for index in range(data.GetNumberOfBlocks()):
+            yield from blocks_of(data.GetBlock(index), (*path, _name(data, index)))
+
+
+def _name(parent: Any, index: int) -> str:
+    name = parent.HasMetaData(index) and parent.GetMetaData(index).Get(vtkCompositeDataSet.NAME())
+    return name or f"Block{index}"
+
+
+def fingerprint(data: Any) -> list[Any]:
+    """Changes whenever the data does."""
+    return [(path, block.GetMTime()) for path, block in blocks_of(data)]
+
+
+def _array_names(table: Any) -> list[str]:
+    return [table.GetArrayName(index) or "" for index in range(table.GetNumberOfArrays())]
+
+
+def array_names(data: Any) -> set[str]:
+    tables = (
+        t for _, block in blocks_of(data) for t in (block.GetPointData(), block.GetCellData())
+    )
+    return {name for table in tables for name in _array_names(table)}
+
+
+def marshal(data: Any, kept: Collection[str], arrays: Arrays) -> list[dict[str, Any]]:
+    """Add each block to `arrays`, with only the point and cell arrays in `kept`."""
+    described = []
+    for path, block in blocks_of(data):
+        bare = block.NewInstance()
+        bare.ShallowCopy(block)
+        for table in bare.GetPointData(), bare.GetCellData():
+            for index, name in reversed(list(enumerate(_array_names(table)))):
+                if name not in kept and name != _GHOSTS:
+                    table.RemoveArray(index)
+        content = vtkCharArray()
+        vtkCommunicator.MarshalDataObject(bare, content)
+        described.append({"path": path, "content": str(len(arrays))})
+        arrays[str(len(arrays))] = vtk_to_numpy(content).view(np.int8)
+    return described
+
+
+def pass_through(source: Any, output: Any) -> None:
+    """A shallow copy whose blocks can take arrays without changing those of `source`."""
+    if not source.IsA("vtkCompositeDataSet"):
+        output.ShallowCopy(source)
+        return
+    output.CopyStructure(source)
+    output.GetFieldData().ShallowCopy(source.GetFieldData())
+    walker = source.NewIterator()
+    walker.InitTraversal()
+    while not walker.IsDoneWithTraversal():
+        block = walker.GetCurrentDataObject()
+        copy = block.NewInstance()
+        copy.ShallowCopy(block)
+        output.SetDataSet(walker, copy)
+        walker.GoToNextItem()
+
+
+def _add(table: Any, arrays: Arrays, prefix: str, rows: slice) -> None:
+    for name, values in arrays.items():
+        if name.startswith(prefix):
+            array = numpy_to_vtk(values[rows])
+            array.SetName(name[len(prefix) :])
+            table.AddArray(array)
+    table.SetActiveScalars("AI_Cp")
+
+
+def attach(output: Any, spans: list[list[int]], arrays: Arrays) -> None:
+    blocks = [block for _, block in blocks_of(output)]
+    for number, in_cells, start, stop in spans:
+        table = blocks[number].GetCellData() if in_cells else blocks[number].GetPointData()
+        _add(table, arrays, "mesh/", slice(start, stop))
+
+
+def fill_table(table: Any, row: dict[str, Any]) -> None:
+    for name, value in row.items():
+        column = vtkStringArray() if isinstance(value, str) else vtkDoubleArray()
+        column.SetName(name)
+        column.InsertNextValue(value)
+        table.AddColumn(column)
+
+
+def fill_grid(output: Any, dimensions: list[int], arrays: Arrays) -> None:
+    """Unstructured, since ParaView must know a structured output's extent before it exists."""
+    grid, points = vtkStructuredGrid(), vtkPoints()
+    points.SetData(numpy_to_vtk(arrays["points"]))
+    grid.SetDimensions(dimensions)
+    grid.SetPoints(points)
+    _add(grid.GetPointData(), arrays, "grid/", slice(None))
+    fluid = vtkThreshold()  # It drops the cells with a NaN, which reach into the body.
+    fluid.SetInputData(grid)
+    fluid.SetInputArrayToProcess(0, 0, 0, 0, "AI_Cp")
+    fluid.Update()
+    output.ShallowCopy(fluid.GetOutput())
+    output.GetPointData().SetActiveVectors("AI_Velocity")
+
+
+def selected_paths(data: Any, selectors: list[str]) -> list[str]:
+    """The paths of the blocks that ParaView's selectors mean; other text is taken as a name."""
+
+    def as_node(name: str) -> str:
+        return vtkDataAssembly.MakeValidNodeName(name)
+
+    paths = []
+    for selector in selectors:
+        wanted = [part for part in selector.split("/") if part]
+        wanted = wanted[1:] if wanted[:1] == ["Root"] else wanted
+        found = [
+            "/".join(path)
+            for path, _ in blocks_of(data)
+            if [as_node(name) for name in path[: len(wanted)]] == wanted
+        ]
+        paths += found or ["/".join(wanted)]
+    return [path for path in paths if path]

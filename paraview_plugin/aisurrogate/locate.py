@@ -1,0 +1,54 @@
+"""Finding the engine's Python, and an environment in which it can start."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from . import FilterError
+
+_HOME = Path(__file__).resolve().parents[2]
+"""The checkout, or site-packages."""
+_WORKER = ["-P", "-m", "surrogate_engine.worker"]
+
+
+def engine_command() -> list[str]:
+    """Never taken from a filter property: a state file must not name a program to run."""
+    chosen = os.environ.get("AI_SURROGATE_PYTHON")
+    if chosen:
+        found = shutil.which(chosen)
+        if not found:
+            raise FilterError(f"AI_SURROGATE_PYTHON is {chosen}, which is no program. Correct it.")
+        return [found, *_WORKER]
+    prefixes = [_HOME / ".venv"]
+    if _HOME.name in ("site-packages", "dist-packages"):
+        prefixes = [_HOME.parent.parent if os.name == "nt" else _HOME.parent.parent.parent]
+    for prefix in prefixes:
+        for python in "Scripts/python.exe", "python.exe", f"bin/{_HOME.parent.name}", "bin/python":
+            if (prefix / python).is_file():
+                return [str(prefix / python), *_WORKER]
+    places = [*(str(prefix / "bin") for prefix in prefixes), os.environ.get("PATH", "")]
+    script = shutil.which("ai-surrogate", path=os.pathsep.join(places))
+    if script:
+        return [script, "worker"]
+    raise FilterError(
+        "Cannot find the engine. Run `make` or `pip install .` in the AI Surrogate folder, or set "
+        "AI_SURROGATE_PYTHON to the Python that has it."
+    )
+
+
+def engine_environment() -> dict[str, str]:
+    """ParaView's, less what would make the engine load ParaView's Python, libraries or MPI."""
+    foreign = ("PYTHONHOME", "PYTHONPATH", "OMPI_", "PMI")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
+    own = Path(sys.prefix).resolve()
+    for name in environment.keys() & {"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}:
+        folders = [folder for folder in environment[name].split(os.pathsep) if folder]
+        environment[name] = os.pathsep.join(
+            f
+            for f in folders
+            if "paraview" not in f.lower() and own not in Path(f).resolve().parents
+        )
+    return environment

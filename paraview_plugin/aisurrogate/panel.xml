@@ -1,0 +1,132 @@
+<Panel>
+  <InputProperty name="Input" command="SetInputConnection" port_index="0">
+    <ProxyGroupDomain name="groups"><Group name="sources"/><Group name="filters"/></ProxyGroupDomain>
+    <DataTypeDomain name="input_type" composite_data_supported="1"><DataType value="vtkDataSet"/></DataTypeDomain>
+  </InputProperty>
+  <InputProperty name="Wall" command="SetInputConnection" port_index="1">
+    <ProxyGroupDomain name="groups"><Group name="sources"/><Group name="filters"/></ProxyGroupDomain>
+    <DataTypeDomain name="input_type" composite_data_supported="1"><DataType value="vtkDataSet"/></DataTypeDomain>
+    <Hints><Optional/></Hints>
+    <Documentation>The body, when the input is only points, a slice or a clip.</Documentation>
+  </InputProperty>
+  <OutputPort name="Mesh" index="0"/>
+  <OutputPort name="Coefficients" index="1"/>
+  <OutputPort name="Flow Grid" index="2"/>
+
+  <StringVectorProperty name="Status" command="GetStatus" information_only="1" number_of_elements="1" panel_visibility="never"/>
+  <StringVectorProperty name="ModelNames" command="GetModelNames" information_only="1" panel_visibility="never"/>
+  <DoubleVectorProperty name="AngleRange" command="GetAngleRange" information_only="1" number_of_elements="2" default_values="-5 15" panel_visibility="never"/>
+  <DoubleVectorProperty name="MachRange" command="GetMachRange" information_only="1" number_of_elements="2" default_values="0 1" panel_visibility="never"/>
+  <IntVectorProperty name="TakesAngle" command="GetTakesAngle" information_only="1" number_of_elements="1" default_values="1" panel_visibility="never"/>
+  <IntVectorProperty name="TakesReynolds" command="GetTakesReynolds" information_only="1" number_of_elements="1" default_values="1" panel_visibility="never"/>
+  <IntVectorProperty name="TakesMach" command="GetTakesMach" information_only="1" number_of_elements="1" default_values="0" panel_visibility="never"/>
+  <IntVectorProperty name="TakesParameters" command="GetTakesParameters" information_only="1" number_of_elements="1" default_values="0" panel_visibility="never"/>
+  <IntVectorProperty name="IsGenerative" command="GetIsGenerative" information_only="1" number_of_elements="1" default_values="0" panel_visibility="never"/>
+
+  <StringVectorProperty name="Model" command="SetModel" number_of_elements="1" default_values="Automatic">
+    <StringListDomain name="list"><RequiredProperties><Property name="ModelNames" function="StringInfo"/></RequiredProperties></StringListDomain>
+    <Documentation>A bundled model. Automatic picks the one that suits the mesh and the conditions.</Documentation>
+  </StringVectorProperty>
+  <StringVectorProperty name="ModelFile" label="Model File" command="SetModelFile" number_of_elements="1" default_values="">
+    <FileListDomain name="files"/>
+    <Hints><FileChooser extensions="safetensors" file_description="AI Surrogate models"/></Hints>
+    <Documentation>A model of your own; it takes the place of Model.</Documentation>
+  </StringVectorProperty>
+
+  <DoubleVectorProperty name="AngleOfAttack" label="Angle Of Attack" command="SetAngleOfAttack" number_of_elements="1" default_values="2" animateable="1">
+    <DoubleRangeDomain name="range"><RequiredProperties><Property name="AngleRange" function="Range"/></RequiredProperties></DoubleRangeDomain>
+    <Hints><NoDefault/><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="TakesAngle" value="1"/></Hints>
+    <Documentation>Degrees, from the flow axis towards the up axis.</Documentation>
+  </DoubleVectorProperty>
+  <DoubleVectorProperty name="Reynolds" command="SetReynolds" number_of_elements="1" default_values="3e6" animateable="1">
+    <DoubleRangeDomain name="range"/>
+    <Hints><NoDefault/><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="TakesReynolds" value="1"/></Hints>
+    <Documentation>On the body's chord.</Documentation>
+  </DoubleVectorProperty>
+  <DoubleVectorProperty name="Mach" command="SetMach" number_of_elements="1" default_values="0" animateable="1">
+    <DoubleRangeDomain name="range"><RequiredProperties><Property name="MachRange" function="Range"/></RequiredProperties></DoubleRangeDomain>
+    <Hints><NoDefault/><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="TakesMach" value="1"/></Hints>
+    <Documentation>0 is incompressible or, for a model that needs a Mach number, the middle of its cases.</Documentation>
+  </DoubleVectorProperty>
+  <DoubleVectorProperty name="Speed" command="SetSpeed" number_of_elements="1" default_values="1" animateable="1">
+    <DoubleRangeDomain name="range"/>
+    <Hints><NoDefault/></Hints>
+    <Documentation>Of the free stream. It sets the unit of AI_Velocity and nothing else.</Documentation>
+  </DoubleVectorProperty>
+  <StringVectorProperty name="Parameters" command="AddParameters" clean_command="ClearParameters" repeat_command="1" number_of_elements_per_command="2" element_types="2 2" number_of_elements="0">
+    <Hints>
+      <ShowComponentLabels><ComponentLabel component="0" label="Name"/><ComponentLabel component="1" label="Value"/></ShowComponentLabels>
+      <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="TakesParameters" value="1"/>
+    </Hints>
+    <Documentation>The model's own parameters. One that is left out takes the middle of its cases; the Coefficients table lists them all.</Documentation>
+  </StringVectorProperty>
+  <PropertyGroup label="Conditions">
+    <Property name="AngleOfAttack"/><Property name="Reynolds"/><Property name="Mach"/><Property name="Speed"/><Property name="Parameters"/>
+  </PropertyGroup>
+
+  <StringVectorProperty name="WallBlocks" label="Wall Blocks" command="AddWallBlocks" clean_command="ClearWallBlocks" repeat_command="1" number_of_elements_per_command="1" panel_widget="data_assembly_editor">
+    <DataAssemblyDomain name="data_assembly"><RequiredProperties><Property function="Input" name="Input"/></RequiredProperties></DataAssemblyDomain>
+    <Hints><NoDefault/><PropertyWidgetDecorator type="InputDataTypeDecorator" name="vtkCompositeDataSet" mode="visibility"/></Hints>
+    <Documentation>The blocks that make up the body. With none, the wall is found.</Documentation>
+  </StringVectorProperty>
+  <IntVectorProperty name="FlowGrid" label="Flow Grid" command="SetFlowGrid" number_of_elements="1" default_values="0">
+    <BooleanDomain name="bool"/>
+    <Documentation>Fill the third output with a grid around the body, for velocity and streamlines.</Documentation>
+  </IntVectorProperty>
+  <PropertyGroup label="Body"><Property name="FlowGrid"/></PropertyGroup>
+
+  <DoubleVectorProperty name="ReferenceLength" label="Reference Length" command="SetReferenceLength" number_of_elements="1" default_values="0">
+    <Documentation>0 takes the chord, or the body's length along the flow.</Documentation>
+  </DoubleVectorProperty>
+  <DoubleVectorProperty name="ReferenceArea" label="Reference Area" command="SetReferenceArea" number_of_elements="1" default_values="0">
+    <Documentation>0 takes the planform area; in 2D, the reference length.</Documentation>
+  </DoubleVectorProperty>
+  <IntVectorProperty name="MomentAboutZero" label="Moment About Zero" command="SetMomentAboutZero" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <BooleanDomain name="bool"/>
+    <Documentation>Take a Moment Origin of (0, 0, 0) as it stands.</Documentation>
+  </IntVectorProperty>
+  <DoubleVectorProperty name="MomentOrigin" label="Moment Origin" command="SetMomentOrigin" number_of_elements="3" default_values="0 0 0">
+    <Documentation>Left at (0, 0, 0), it is the quarter chord.</Documentation>
+  </DoubleVectorProperty>
+  <PropertyGroup label="Reference Values (0: from the body)">
+    <Property name="ReferenceLength"/><Property name="ReferenceArea"/><Property name="MomentOrigin"/><Property name="MomentAboutZero"/>
+  </PropertyGroup>
+
+  <IntVectorProperty name="Extrapolate" command="SetExtrapolate" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <BooleanDomain name="bool"/>
+    <Documentation>Answer even outside the model's range.</Documentation>
+  </IntVectorProperty>
+  <StringVectorProperty name="FlowAxis" label="Flow Axis" command="SetFlowAxis" number_of_elements="1" default_values="x" panel_visibility="advanced">
+    <StringListDomain name="list"><String value="x"/><String value="y"/><String value="z"/><String value="-x"/><String value="-y"/><String value="-z"/></StringListDomain>
+  </StringVectorProperty>
+  <StringVectorProperty name="UpAxis" label="Up Axis" command="SetUpAxis" number_of_elements="1" default_values="Automatic" panel_visibility="advanced">
+    <StringListDomain name="list"><String value="Automatic"/><String value="x"/><String value="y"/><String value="z"/><String value="-x"/><String value="-y"/><String value="-z"/></StringListDomain>
+    <Documentation>Automatic is z, or y for a mesh in the x-y plane.</Documentation>
+  </StringVectorProperty>
+  <IntVectorProperty name="CellData" label="Cell Data" command="SetCellData" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <BooleanDomain name="bool"/>
+    <Documentation>Predict at the cell centres too.</Documentation>
+  </IntVectorProperty>
+  <IntVectorProperty name="ErrorArrays" label="Error Arrays" command="SetErrorArrays" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <BooleanDomain name="bool"/>
+    <Documentation>Add the prediction less the CFD solution that the mesh holds.</Documentation>
+  </IntVectorProperty>
+  <DoubleVectorProperty name="Density" command="SetDensity" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <Hints><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ErrorArrays" value="1"/></Hints>
+    <Documentation>Of the free stream, for a CFD solution that has a pressure and no Cp.</Documentation>
+  </DoubleVectorProperty>
+  <IntVectorProperty name="Steps" command="SetSteps" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <Hints><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="IsGenerative" value="1"/></Hints>
+    <Documentation>Sampling steps; 0 takes the model's own.</Documentation>
+  </IntVectorProperty>
+  <DoubleVectorProperty name="Guidance" command="SetGuidance" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <Hints><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="IsGenerative" value="1"/></Hints>
+    <Documentation>Scale of classifier-free guidance; 0 takes the model's own.</Documentation>
+  </DoubleVectorProperty>
+  <IntVectorProperty name="Seed" command="SetSeed" number_of_elements="1" default_values="0" panel_visibility="advanced">
+    <Hints><PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="IsGenerative" value="1"/></Hints>
+  </IntVectorProperty>
+  <PropertyGroup label="Options">
+    <Property name="Extrapolate"/><Property name="FlowAxis"/><Property name="UpAxis"/><Property name="CellData"/><Property name="ErrorArrays"/><Property name="Density"/><Property name="Steps"/><Property name="Guidance"/><Property name="Seed"/>
+  </PropertyGroup>
+</Panel>

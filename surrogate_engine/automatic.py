@@ -1,0 +1,52 @@
+"""Picking the bundled model that suits a mesh and its conditions."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+
+from .catalogue import bundled_models
+from .errors import OutOfRangeError, SurrogateError
+from .meshes.scene import MeshSource, WallSource, load
+from .surrogate import BoundMesh, Surrogate
+
+AUTOMATIC = "Automatic"
+_RANK = {"ok": 0, "caution": 1, "outside": 2}
+
+Conditions = Mapping[str, float | None]
+
+
+@cache
+def _bundled(name: str) -> Surrogate:
+    return Surrogate.load(name)
+
+
+class Binder:
+    """One mesh, bound on demand to a named model or to each bundled one."""
+
+    def __init__(
+        self, model: str, mesh: MeshSource, wall: WallSource = None, **options: object
+    ) -> None:
+        is_automatic = model.lower() == AUTOMATIC.lower()
+        self._models = (
+            [*map(_bundled, bundled_models())] if is_automatic else [Surrogate.load(model)]
+        )
+        self._bind = cache(partial(Surrogate.bind, mesh=load(mesh), wall=wall, **options))
+
+    def choose(self, conditions_for: Callable[[Surrogate], Conditions]) -> BoundMesh:
+        """The first model that is at home with these conditions, or else the least far off."""
+        if len(self._models) == 1:
+            return self._bind(self._models[0])
+        tried: list[tuple[int, BoundMesh]] = []
+        refusals: list[SurrogateError] = []
+        for surrogate in self._models:
+            try:
+                bound = self._bind(surrogate)
+                trial = bound.predict(**conditions_for(surrogate), extrapolate=True, fields=False)  # type: ignore[arg-type]
+            except SurrogateError as error:
+                refusals.append(error)
+                continue
+            if trial.verdict == "ok":
+                return bound
+            tried.append((_RANK[trial.verdict] * 100 + len(trial.reasons), bound))
+        if tried:
+            return min(tried, key=lambda pair: pair[0])[1]
+        raise min(refusals, key=lambda error: isinstance(error, OutOfRangeError))

@@ -1,0 +1,85 @@
+"""`ai-surrogate`. Each command imports what it needs, so that --help is quick."""
+
+import argparse
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from .errors import run_command
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        "ai-surrogate", description="Cp, Cf, velocity and forces on your mesh."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(
+        name: str, target: str, purpose: str, *parents: argparse.ArgumentParser
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, parents=list(parents)
+        )
+        command.set_defaults(target=target)
+        return command
+
+    case = argparse.ArgumentParser(add_help=False)
+    case.add_argument("mesh", type=Path, help="a mesh, a wall or an airfoil .dat")
+    case.add_argument(
+        "--model", default="Automatic", help="a bundled model's name, or a model file"
+    )
+    case.add_argument("--aoa", help="angle of attack, degrees")
+    case.add_argument("--reynolds", help="on the chord")
+    case.add_argument("--mach")
+    case.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="a model's own parameter"
+    )
+    case.add_argument(
+        "--wall", action="append", help="a block's name, or a file; by default it is found"
+    )
+    case.add_argument("--flow-axis", help="x by default")
+    case.add_argument("--up-axis", help="z by default; y for a mesh in the x-y plane")
+    case.add_argument("--reference-area", type=float)
+    case.add_argument("--reference-length", type=float)
+    case.add_argument("--moment-origin", type=float, nargs=3, metavar=("X", "Y", "Z"))
+    case.add_argument(
+        "--extrapolate", action="store_true", help="answer even outside the model's range"
+    )
+
+    predict = add("predict", "commands:predict", "predict fields and forces on a mesh", case)
+    predict.add_argument("-o", "--output", type=Path, help="a .vtu, .vtp, .vtk or .vtm file")
+    predict.add_argument("--speed", type=float, help="of the free stream: the unit of AI_Velocity")
+    predict.add_argument(
+        "--grid", action="store_true", help="write a grid around the body instead of the mesh"
+    )
+    predict.add_argument("--cell-data", action="store_true", help="predict at the cell centres too")
+    predict.add_argument("--picture", type=Path, help="a PNG of a 2D flow")
+    predict.add_argument("--json", action="store_true", help="print JSON")
+
+    sweep = add(
+        "sweep", "commands:sweep", "forces over conditions given as START:STOP:STEP or A,B,C", case
+    )
+    sweep.add_argument("-o", "--output", type=Path, help="a CSV file")
+    sweep.add_argument("--picture", type=Path, help="a PNG of the polar")
+
+    models = add(
+        "models", "commands:models", "what each model predicts, where it is valid, and how well"
+    )
+    models.add_argument("names", nargs="*", metavar="MODEL", help="by default the bundled ones")
+
+    for program, purpose in ("paraview", "open ParaView"), ("pvpython", "run a script in pvpython"):
+        launch = add(program, "launcher:launch", f"{purpose} with the plugin loaded")
+        launch.add_argument(
+            "rest", nargs=argparse.REMAINDER, metavar="...", help=f"passed on to {program}"
+        )
+        launch.set_defaults(program=program)
+    add("doctor", "doctor:examine", "why ParaView does not see the plugin or the engine")
+    add("worker", "commands:worker", "serve the plugin, which starts this itself")
+
+    options, unknown = parser.parse_known_args(arguments)
+    if hasattr(options, "rest"):
+        options.rest = unknown + options.rest
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    module, function = options.target.split(":")
+    return run_command(lambda: getattr(import_module(f".{module}", __package__), function)(options))
