@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import igl
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from .analysis.forces import conserving_correction, integrate, measures_of
+from .analysis.uncertainty import calibrated, mean_spread, output_names
 from .analysis.validity import network_conditions
 from .geometry.body import Frame, place
 from .geometry.bundle import Bundle
@@ -34,6 +36,8 @@ class Solution:
     """At the query points: (n,), or (n, k) for a vector, in the caller's axes."""
     loads: Tensor
     """(2, k) as `analysis.forces.integrate` gives them."""
+    load_spread: float
+    """In proportion to the likely error of the loads."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,10 @@ class BoundPoints:
         near = find_nearest(self.placed.wall, positions)
         on_wall = np.flatnonzero(marked | (np.abs(near.distance) <= self._tolerance))
         inside = np.flatnonzero(~marked & (near.distance < -self._tolerance))
+        if len(inside) and self._card.layout.space.kind == "section":
+            # Where a thin tail's sides touch, the nearest segment may face away.
+            wall = self.placed.wall
+            inside = inside[igl.winding_number(wall.points, wall.elements, positions[inside]) > 0.5]
         volume = None
         if self._card.layout.volume and len(on_wall) + len(inside) < len(points):
             volume = self._prepare_volume(positions, near)
@@ -127,17 +135,19 @@ class BoundPoints:
         inputs = {n: torch.tensor([v], device=self._device) for n, v in values.items()}
         state = self._network.encode(self.body, inputs, sampling)
         wall, loads = self._solve_wall(state)
+        load_spread = mean_spread(wall, self._measures)
         if not with_fields:
-            return Solution({}, loads)
+            return Solution({}, loads, load_spread)
+        wall = calibrated(wall, "wall", self._card.calibration)
         free_stream = inflow_direction(inputs["aoa"], len(self._turn))[0, :, None]
-        fields: dict[str, Tensor] = {}
+        fields = {name: self._blank(name) for name in output_names(self._card)}
         for chunk in self._chunks:
             volume = self._solve_volume(state, chunk, free_stream)
-            for name in volume | wall | dict.fromkeys(self._card.layout.volume):
-                if name not in fields:
-                    fields[name] = self._blank(name)
+            for name in fields:
                 self._fill(fields[name][chunk.rows], name, chunk, volume.get(name), wall.get(name))
-        return Solution({name: t.squeeze(1).cpu().numpy() for name, t in fields.items()}, loads)
+        return Solution(
+            {name: t.squeeze(1).cpu().numpy() for name, t in fields.items()}, loads, load_spread
+        )
 
     def _solve_wall(self, state: Any) -> tuple[Fields, Tensor]:
         parts = [self._network.decode_wall(state, part) for part in self._wall]
@@ -158,7 +168,7 @@ class BoundPoints:
             if name in volume and len(chunk.far):
                 values = volume[name][0]
                 values[:, chunk.far] = limit + (values[:, chunk.far] - limit) * chunk.fading
-        return volume
+        return calibrated(volume, "volume", self._card.calibration)
 
     def _blank(self, name: str) -> Tensor:
         layout = self._card.layout

@@ -17,6 +17,8 @@ from .meshes.write import write_mesh
 class Prediction:
     coefficients: dict[str, float]
     """CL, CD, CM (nose-up positive), CD_pressure, CD_friction, and in 3D CY."""
+    standard_errors: dict[str, float]
+    """Of the coefficients, against the training CFD; empty if training had no validation cases."""
     verdict: Verdict
     reasons: list[str]
     """Why the verdict is not "ok"."""
@@ -35,7 +37,8 @@ class Prediction:
     def row(self) -> dict[str, float | str]:
         """Everything but the arrays, as one row of a table."""
         judged = {"verdict": self.verdict, "reason": "; ".join(self.reasons)}
-        return {**self.coefficients, **judged, **self.understood}
+        errors = {f"{name}_Std": error for name, error in self.standard_errors.items()}
+        return {**self.coefficients, **errors, **judged, **self.understood}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `mesh` as .vtu, .vtp, .vtk or .vtm."""

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from .analysis.forces import References, choose_references, coefficients_of
+from .analysis.uncertainty import coefficient_errors
 from .analysis.validity import Judge, complete_conditions, overall
 from .catalogue import find_model
 from .devices import best_device
@@ -147,10 +148,10 @@ class BoundMesh:
         coefficients = {}
         if self.sites.scene.wall.has_areas:
             coefficients = coefficients_of(solution.loads, frame, given["aoa"], references)
+        errors_of = coefficient_errors(coefficients, solution.load_spread, card, frame, references)
         understood = {"model": card.name, **known, **self._describe(seen["aoa"], references)}
-        return Prediction(
-            coefficients, verdict, [f.reason for f in findings], understood, arrays, self.sites
-        )
+        reasons = [finding.reason for finding in findings]
+        return Prediction(coefficients, errors_of, verdict, reasons, understood, arrays, self.sites)
 
     def flow_grid(self) -> "BoundMesh":
         """The same body in a structured grid, on which to see the flow around a bare wall."""

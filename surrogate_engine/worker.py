@@ -6,21 +6,29 @@ import sys
 import threading
 import traceback
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from paraview_plugin.aisurrogate import wire
 
 from .catalogue import bundled_models, find_model, peek_conditions
 from .errors import SurrogateError
+from .files import write_table
+from .table import read_numbers
 
 
 def answer(request: dict[str, Any], arrays: wire.Arrays) -> tuple[dict[str, Any], wire.Arrays]:
-    """The panel's questions are answered without torch, which is still being imported."""
+    """What needs no torch is answered while torch is still being imported."""
     if request["ask"] == "models":
         return {"models": list(bundled_models())}, {}
     if request["ask"] == "conditions":
         paths = [find_model(request["model"])] if request["model"] else bundled_models().values()
         return {"models": [peek_conditions(path) for path in paths]}, {}
+    if request["ask"] == "read table":
+        return {"rows": read_numbers(Path(request["path"]), tuple(request["columns"]))}, {}
+    if request["ask"] == "write table":
+        write_table(Path(request["path"]), request["rows"])
+        return {}, {}
     _preloading.join()
     return import_module(".filter_sessions", __package__).answer(request, arrays)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from surrogate_engine.errors import SurrogateError, did_you_mean
 
-from .table import COLUMNS, Row, column_name, read_table
+from surrogate_engine.table import COLUMNS, Row, column_name, read_table
 
 _FILE_COLUMNS = ("surface", "volume", "file")
 _NUMBER_COLUMNS = [name for name in COLUMNS if name not in ("name", "split", *_FILE_COLUMNS)]

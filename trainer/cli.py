@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from surrogate_engine.errors import run_command
 from surrogate_engine.files import refuse_overwrite, replacing
 
-from .tables import as_text, result_tables
+from .display import as_text, result_tables
 
 if TYPE_CHECKING:
     from .config import Config

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surrogate_engine.analysis.forces import References, coefficients_of
+from surrogate_engine.analysis.uncertainty import coefficient_errors
 from surrogate_engine.analysis.validity import complete_conditions
 from surrogate_engine.geometry.body import place
 from surrogate_engine.inference import BoundPoints
@@ -21,6 +22,8 @@ class Pair:
 
     truth: NDArray
     predicted: NDArray
+    spread: NDArray | None
+    """(n,)"""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Comparison:
     wall: dict[str, Pair]
     volume: dict[str, Pair]
     coefficients: dict[str, float]
+    standard_errors: dict[str, float]
 
 
 def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Comparison:
@@ -48,10 +52,15 @@ def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Compar
         for name, truth in store.fields(case, part).items():
             if name in getattr(model.card.layout, part):
                 truth = truth @ frame.axes if truth.shape[1] > 1 else truth
-                pairs[part][name] = Pair(truth, solution.fields[name][rows].reshape(truth.shape))
+                predicted, spread = solution.fields[name], solution.fields.get(f"{name}_Std")
+                spread = None if spread is None else spread[rows]
+                pairs[part][name] = Pair(truth, predicted[rows].reshape(truth.shape), spread)
     area, length, *origin = record.references
     references = References(area, length, np.array(origin))
-    coefficients = coefficients_of(solution.loads, frame, conditions["aoa"], references)
-    return Comparison(
-        record, pairs["wall"], pairs["volume"], coefficients if wall.has_areas else {}
+    coefficients = (
+        coefficients_of(solution.loads, frame, conditions["aoa"], references)
+        if wall.has_areas
+        else {}
     )
+    errors = coefficient_errors(coefficients, solution.load_spread, model.card, frame, references)
+    return Comparison(record, pairs["wall"], pairs["volume"], coefficients, errors)

@@ -62,7 +62,7 @@ def fit(
         sampler.bodies = network.eval().describe(sampler.bodies)
     if progress.stage != "Training":
         progress.plateaus = 0
-        network.fit_scales(training.draw([0], _SCALE_CASES, 256, 256))
+        network.eval().fit_scales(training.draw([0], _SCALE_CASES, 256, 256))
 
     stage = _main_stage(network, training, validation, settings)
     failure = Loop(network, stage, progress, saved, checkpoint).run()

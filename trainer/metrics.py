@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
+from surrogate_engine.analysis.uncertainty import INTERVAL
+
 from .comparison import Comparison, Pair
 
 _KEPT_ERRORS = 4_000_000
@@ -62,6 +64,7 @@ class Scores:
     def __init__(self, cases: int) -> None:
         self._expected = cases
         self._channels: dict[str, _Channel] = defaultdict(_Channel)
+        self._bars: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
         self.rows: list[dict[str, Any]] = []
 
     def add(self, comparison: Comparison) -> None:
@@ -69,12 +72,19 @@ class Scores:
         for part, pairs in ("wall", comparison.wall), ("volume", comparison.volume):
             for name, pair in pairs.items():
                 errors[f"{part} {name}"] = relative_l2(pair)
+                if pair.spread is not None:
+                    self._add_bar(
+                        f"{part} {name}", pair.predicted - pair.truth, pair.spread[:, None]
+                    )
                 width = pair.truth.shape[1]
                 for k in range(width):
                     channel = self._channels[f"{part} {name}" + f" {'xyz'[k]}" * (width > 1)]
                     channel.add(
                         pair.truth[:, k], pair.predicted[:, k], record.weight, self._expected
                     )
+        for name, spread in comparison.standard_errors.items():
+            miss = comparison.coefficients[name] - record.coefficients[name]
+            self._add_bar(name, np.array(miss), np.array(spread))
         self.rows.append({
             "name": record.name,
             "conditions": record.conditions,
@@ -82,6 +92,10 @@ class Scores:
             "cfd": record.coefficients,
             "predicted": comparison.coefficients,
         })  # fmt: skip
+
+    def _add_bar(self, name: str, miss: NDArray, spread: NDArray) -> None:
+        covered = np.abs(miss) <= INTERVAL * spread
+        self._bars[name].append((covered.mean(), np.square(miss).mean(), np.square(spread).mean()))
 
     def result(self) -> dict[str, Any]:
         """Relative errors are ratios, not per cent."""
@@ -97,6 +111,13 @@ class Scores:
             "cases": len(self.rows),
             "relative_l2": fields,
             "forces": {name: self._force(name) for name in self.rows[0]["predicted"]},
+            "error_bars": {
+                name: {
+                    "coverage": float(np.mean(rows, axis=0)[0]),
+                    "spearman": _rank(*np.array(rows).T[1:]),
+                }
+                for name, rows in self._bars.items()
+            },
             "components": {name: channel.metrics() for name, channel in self._channels.items()},
             "per_case": self.rows,
         }
@@ -107,13 +128,16 @@ class Scores:
         )
         error = np.abs(predicted - truth)
         relative = error / np.maximum(np.abs(truth), _TINY)
-        can_rank = np.ptp(truth) > 0 and np.ptp(predicted) > 0
         return {
             "mean_absolute": float(error.mean()),
             "mean_relative": float(relative.mean()),
             "median_relative": float(np.median(relative)),
-            "spearman": float(spearmanr(truth, predicted).statistic) if can_rank else None,
+            "spearman": _rank(truth, predicted),
         }
+
+
+def _rank(a: NDArray, b: NDArray) -> float | None:
+    return float(spearmanr(a, b).statistic) if np.ptp(a) > 0 and np.ptp(b) > 0 else None
 
 
 def headline(result: dict[str, Any]) -> dict[str, float]:

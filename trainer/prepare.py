@@ -77,7 +77,9 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
         name: torch.from_numpy(rows.T[None]) for name, rows in arrays.items() if name[:5] == "wall/"
     }
     fields = {name.removeprefix("wall/fields/"): values for name, values in wall.items()}
-    loads = integrate(fields, wall["wall/points"][:, : space.dim], wall["wall/measures"])[:, 0]
+    loads = integrate(fields, wall["wall/points"][:, : space.dim].double(), wall["wall/measures"])[
+        :, 0
+    ]
     coefficients = (
         coefficients_of(loads, frame, conditions["aoa"], references) if scene.wall.has_areas else {}
     )

@@ -13,6 +13,7 @@ from surrogate_engine.files import refuse_overwrite
 from surrogate_engine.models.file import read_card, save_model
 from surrogate_engine.models.network import Sampling
 
+from .calibration import calibrate
 from .checkpoint import Progress, Tensors, load_checkpoint
 from .comparison import compare
 from .config import Config
@@ -50,6 +51,7 @@ def train(config: Config, overwrite: bool = False, restart: bool = False) -> dic
     counts = ", ".join(f"{len(cases)} {name}" for name, cases in vars(splits).items())
     print(f"Cases: {counts}. Body: {store.space.kind}, {store.space.dim}D.", file=sys.stderr)
     model, failure = fit(config, store, splits, progress, saved, checkpoint)
+    model = calibrate(model, store, splits.validation)
     provenance = {
         "date": date.today().isoformat(),
         "preset": config.preset,

@@ -9,8 +9,10 @@ from typing import Any
 from paraview import servermanager, simple
 
 from . import FilterError
+from .engine import ENGINE
 
 PLUGIN = Path(__file__).resolve().parents[1] / "AISurrogate.py"
+_PROPERTIES = {"aoa": "AngleOfAttack", "reynolds": "Reynolds", "mach": "Mach", "speed": "Speed"}
 
 
 def surrogate(source: Any, **properties: Any) -> Any:
@@ -49,3 +51,16 @@ def run(flow: Any, **properties: Any) -> dict[str, Any]:
     if row.get("verdict", "failed") == "failed":
         raise FilterError(row.get("reason", "The filter did not run. Check its input."))
     return row
+
+
+def read_conditions(path: str | Path) -> list[dict[str, Any]]:
+    """A CSV table of aoa, reynolds, mach and speed, as properties for `run`."""
+    rows = ENGINE.ask("read table", path=str(Path(path).absolute()), columns=list(_PROPERTIES))[0][
+        "rows"
+    ]
+    return [{_PROPERTIES[name]: value for name, value in row.items()} for row in rows]
+
+
+def write_rows(path: str | Path, rows: list[dict[str, Any]]) -> None:
+    """Write a CSV file whole, or not at all; text stays text in a spreadsheet."""
+    ENGINE.ask("write table", path=str(Path(path).absolute()), rows=rows)

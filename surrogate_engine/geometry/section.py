@@ -7,6 +7,7 @@ Points of the plane are complex numbers here.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,9 @@ NOSE = PANELS // 2
 MIN_POINTS = 16
 MAX_THICKNESS = 0.6
 _OVERSAMPLING = 4
-_SMOOTHING_KNOTS = 80
+_KNOTS = (176, 88, 44)
+_ROUGH = (7e-5, 6e-4)
+"""Scatter of the slope at which the detail between two of those splines counts as noise."""
 _BASE_SLOPE = np.radians(55)
 """Near the tail, what is steeper than this against the chord is a blunt base."""
 
@@ -57,7 +60,7 @@ def fit_section(wall: Wall) -> Section:
         dense_arc = np.r_[
             nose_arc * (1 - _side()[:0:-1]), nose_arc + (arc[-1] - nose_arc) * _side()
         ]
-        outline = _smoother() @ spline(dense_arc)
+        outline = _smooth(spline(dense_arc))
         nose_station = _farthest(abs(outline - tail))
         nose_arc = np.interp(nose_station * _OVERSAMPLING, np.arange(len(dense_arc)), dense_arc)
 
@@ -72,7 +75,8 @@ def fit_section(wall: Wall) -> Section:
     on_loop[wetted[::-1]] = np.interp(arc[::-1], dense_arc, np.linspace(0, PANELS, len(dense_arc)))
     stations = np.empty(len(z))
     stations[loop] = on_loop
-    return Section(complex(nose), complex(tail), outline, float(abs(gap)), stations)
+    base = float(abs((curve[0] - curve[-1]) / (tail - nose)))
+    return Section(complex(nose), complex(tail), outline, base, stations)
 
 
 def _tail_corners(z: Complex) -> tuple[int, int]:
@@ -114,10 +118,23 @@ def _side() -> Real:
     return np.interp(np.linspace(0, count[-1], NOSE * _OVERSAMPLING + 1), count, s)
 
 
+def _smooth(dense: Complex) -> Complex:
+    """The outline at the stations. Real kinks are few, so they stay; the ripple of rounded
+    coordinates or of straight facets is everywhere, so it goes."""
+    pairs = np.stack([dense.real, dense.imag], axis=1)
+    fits = [_spline_fit(knots) @ pairs @ np.array([1, 1j]) for knots in _KNOTS]
+    step, outline, noise = np.gradient(fits[-1]), fits[0], 1.0
+    for (finer, coarser), rough in zip(pairwise(fits), _ROUGH):
+        scatter = np.median(abs(((finer - coarser) / step).imag))
+        noise *= scatter**4 / (scatter**4 + rough**4)
+        outline = outline - noise * (finer - coarser)
+    return outline
+
+
 @cache
-def _smoother() -> Real:
+def _spline_fit(count: int) -> Real:
     """The least-squares quintic spline through dense samples, as a matrix onto the stations."""
-    knots = np.r_[np.zeros(5), np.linspace(0, 1, _SMOOTHING_KNOTS + 1), np.ones(5)]
+    knots = np.r_[np.zeros(5), np.linspace(0, 1, count + 1), np.ones(5)]
     dense = np.linspace(0, 1, PANELS * _OVERSAMPLING + 1)
     basis = BSpline.design_matrix(dense, knots, 5).toarray()
     return basis[::_OVERSAMPLING] @ np.linalg.solve(basis.T @ basis, basis.T)

@@ -96,7 +96,19 @@ def solve_section_flow(body: Body, aoa: Tensor, reynolds: Tensor, mach: Tensor) 
     ).clamp(min=0)
     station = torch.linspace(-1, 1, PANELS + 1, device=x.device).expand_as(x)
 
+    # Friction answers to kinks of the outline that are only a few stations wide. At the nose
+    # and the tail those are a mesh's facets and round-off, so there the finest details fade.
+    middle = (x * (1 - x)) ** 2 / ((x * (1 - x)) ** 2 + 0.04**2)
+    ripple, bend = 1 - _blur(edge, 2) / edge, _blur(curvature * spacing, 2) - curvature * spacing
+    details = (
+        ripple,
+        _along(ripple) * heading * middle,
+        bend * middle,
+        _along(bend) * heading * middle,
+    )
+
     features = [
+        *((300 * detail).asinh() for detail in details),
         x, y, station, tx, ty, tx * cos + ty * sin, ty * cos - tx * sin,
         (x + 0.003).abs().log(), (1.003 - x).abs().log(), curvature.asinh(),
         speed, edge.log(), heading, per_angle.asinh(), (acceleration / 2).asinh(),

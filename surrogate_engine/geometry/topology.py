@@ -48,7 +48,7 @@ def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None =
 
     The fluid is outside each part, unless the sample points `fluid` show otherwise.
     """
-    elements = weld(points)[elements]
+    elements = _weld_lines(points, elements) if points.shape[1] == 2 else weld(points)[elements]
     ordered = np.sort(elements, axis=1)
     first = np.unique(scramble(elements).sum(1), return_index=True)[1]
     kept = np.sort(first[(np.diff(ordered[first], axis=1) > 0).all(1)])
@@ -69,6 +69,16 @@ def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None =
         votes = np.bincount(parts[near.element], np.sign(near.distance), len(inward))
         inward = np.where(votes == 0, inward, votes < 0)
     return Wall(wall.points, np.where(inward[parts, None], elements[:, ::-1], elements), faces)
+
+
+def _weld_lines(points: Real, segments: Index) -> Index:
+    """Where a thin tail's two sides touch, as in rounded coordinates, they stay apart."""
+    same = weld(points)
+    is_real = same[segments[:, 0]] != same[segments[:, 1]]
+    joints = np.bincount(segments[is_real].ravel(), minlength=len(points)) == 2
+    if (np.bincount(same[joints], minlength=len(points))[same[joints]] > 1).all():
+        return same[segments]  # The whole wall is there twice.
+    return np.where(joints, np.arange(len(points)), same)[segments]
 
 
 def _chain(segments: Index) -> Index:

@@ -15,6 +15,7 @@ from .samples import Samples
 
 GAMMA = 1.4
 _FAR_SHARE = 0.02
+_UNIFORM_SHARE = 0.25
 _UNDISTURBED = 20
 """Body lengths beyond which the flow itself gives the free stream well enough."""
 _INLET = re.compile("inlet|inflow", re.IGNORECASE)
@@ -63,7 +64,10 @@ def find_free_stream(
             far_density = float(np.nanmedian(density.values[far]))
     for block in (b for b in blocks if _INLET.search(b.name + b.boundary_type)):
         if inlet := velocity_of(block.data.cell_data) or velocity_of(block.data.point_data):
-            measured, is_exact = axes @ np.nanmedian(inlet.values, axis=0), True
+            # A far field imposes the free stream only where the flow comes in.
+            values, counts = np.unique(inlet.values, axis=0, return_counts=True)
+            if counts.max() > _UNIFORM_SHARE * counts.sum() and values[counts.argmax()].any():
+                measured, is_exact = axes @ values[counts.argmax()], True
     if direction is None and is_exact:
         direction = measured
 

@@ -37,6 +37,8 @@ class Card(Strict):
     network: NetworkSettings
     conditions: dict[str, Range]
     reach: Reach | None = None
+    calibration: dict[str, float] = Field(default_factory=dict)
+    """From raw spreads to standard errors, for "wall Cp", "volume Cp", "CL" and so on."""
     metrics: dict[str, float] = Field(default_factory=dict)
     """On the test split, if there was one."""
     provenance: dict[str, Any] = Field(default_factory=dict)

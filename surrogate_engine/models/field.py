@@ -1,13 +1,15 @@
 """The default family: a modulated neural field on physical features."""
 
+from dataclasses import replace
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..analysis.forces import integrate
 from ..geometry.body import Body
 from ..geometry.features import inflow_direction, wall_features
 from ..geometry.points import Points
-from ..geometry.section_flow import SectionFlow, mirrored, solve_section_flow
+from ..geometry.section_flow import mirrored, solve_section_flow
 from . import section_wall
 from .field_loss import FieldScales
 from .layers import Standardiser
@@ -49,13 +51,13 @@ class SectionField(Field):
             and set(layout.inputs) <= {"aoa", "reynolds", "mach"}
         )
         self.summary_scale = Standardiser(section_wall.SUMMARY)
-        self.wall = Trunk(
-            section_wall.FEATURES,
+        code, outputs = (
             self.code_size + section_wall.SUMMARY,
-            settings.wall_width,
-            settings.wall_depth,
             section_wall.channel_count(layout.wall),
-            len(layout.wall),
+        )
+        sizes = section_wall.FEATURES, code, settings.wall_width, settings.wall_depth, outputs
+        self.members = nn.ModuleList(
+            Trunk(*sizes, len(layout.wall)) for _ in range(settings.members)
         )
 
     def loss(self, batch: Batch) -> Tensor:
@@ -65,57 +67,68 @@ class SectionField(Field):
         return wall + self.volume_loss(state, batch)
 
     def encode(self, body: Body, conditions: Conditions, sampling: Sampling) -> WallState:
-        """With `mirror`, the mean of the answers for the section and for its mirror image.
+        """The mean over the members and, with `mirror`, over the section and its mirror image.
 
-        Training sees one of the two at random.
+        A training step sees one member, and of each case one of the two, at random.
         """
-        count = len(body.gap)
+        count, upright = len(body.gap), conditions
         if self.mirror:
-            image = self.describe(mirrored(body))
-            body = Body(
-                *(torch.cat(pair) for pair in zip(vars(body).values(), vars(image).values()))
-            )
+            pairs = zip(vars(body).values(), vars(self.describe(mirrored(body))).values())
+            body = Body(*map(torch.cat, pairs))
             conditions = {n: torch.cat([v, -v if n == "aoa" else v]) for n, v in conditions.items()}
         flow = solve_section_flow(body, *(conditions[n] for n in ("aoa", "reynolds", "mach")))
-        code = torch.cat(
-            [self.case_code(body, conditions), self.summary_scale(flow.summary)], dim=1
+        code = section_wall.section_code(
+            self.case_code(body, conditions),
+            self.summary_scale(flow.summary),
+            len(self.layout.inputs),
         )
-        seen = torch.arange(len(code), device=code.device)
-        if self.mirror and self.training:
-            seen = seen[:count] + count * torch.randint_like(seen[:count], 2)
-        fields, loads = self._correct(
-            flow.map(lambda t: t[seen]),
-            body.map(lambda t: t[seen]),
-            conditions["aoa"][seen],
-            code[seen],
+        seen, members = torch.arange(len(code), device=code.device), list(self.members)
+        if self.training and torch.is_grad_enabled():
+            seen = seen[:count] + count * torch.randint(1 + self.mirror, (count,)).to(seen)
+            members = [members[int(torch.randint(len(members), ()))]]
+        answers = [member(flow.features[seen], code[seen]) for member in members]
+        outputs, log_spreads = map(torch.cat, zip(*answers))
+        seen = seen.repeat(len(members))
+        picked = (bundle.map(lambda tensor: tensor[seen]) for bundle in (flow, body))
+        fields, loads = section_wall.correct_theory(
+            outputs, *picked, conditions["aoa"][seen], self.scales
         )
-        if self.mirror:
-            fields, loads = _upright(fields, loads, seen >= count, count)
-        conditions = {name: values[:count] for name, values in conditions.items()}
-        flow = flow.map(lambda t: t[:count])
-        return section_wall.section_state(conditions, code[:count], flow, fields, loads)
-
-    def _correct(
-        self, flow: SectionFlow, body: Body, aoa: Tensor, code: Tensor
-    ) -> tuple[Fields, Tensor]:
-        outputs, log_spreads = self.wall(flow.features, code)
-        fields, loads = section_wall.correct_theory(outputs, flow, body, aoa, self.scales)
-        return fields | self.scales.spreads(log_spreads, fields), loads
+        fields, loads = _upright(
+            fields | self.scales.spreads(log_spreads, fields), loads, seen >= count
+        )
+        fields, doubt = _consensus({n: v.unflatten(0, (-1, count)) for n, v in fields.items()})
+        flow, loads = (
+            flow.map(lambda tensor: tensor[:count]),
+            loads.unflatten(0, (-1, count)).mean(0),
+        )
+        return replace(
+            section_wall.section_state(upright, code[:count], flow, fields, loads), doubt=doubt
+        )
 
     def decode_wall(self, state: WallState, prepared: Points) -> Fields:
         return section_wall.interpolate_stations(state.stations, prepared)
 
 
-def _upright(fields: Fields, loads: Tensor, is_image: Tensor, count: int) -> tuple[Fields, Tensor]:
-    """Mirror the images' answers back, and average those of one case."""
-
-    def merge(values: Tensor, turned: Tensor) -> Tensor:
-        chosen = torch.where(is_image.view(-1, *[1] * (values.dim() - 1)), turned, values)
-        return chosen.unflatten(0, (-1, count)).mean(0)
-
+def _upright(fields: Fields, loads: Tensor, is_image: Tensor) -> tuple[Fields, Tensor]:
+    """The answers for mirror images, mirrored back."""
     sign = loads.new_tensor([1, -1, -1])
-    upright = {n: merge(v, v.flip(2) * sign[: v.shape[1], None]) for n, v in fields.items()}
-    return upright, merge(loads, loads * sign)
+    turned = {
+        name: torch.where(is_image[:, None, None], v.flip(2) * sign[: v.shape[1], None], v)
+        for name, v in fields.items()
+    }
+    return turned, torch.where(is_image[:, None], loads * sign, loads)
+
+
+def _consensus(answers: Fields) -> tuple[Fields, Tensor | float]:
+    """The mean of (answer, case, k, n), and by what factor their scatter widens the spread."""
+    fields = {name: values.mean(0) for name, values in answers.items()}
+    if len(answers["Cp"]) == 1:
+        return fields, 1.0
+    usual = fields["Cp_Std"].mean(2, keepdim=True)
+    for name in (name for name in answers if not name.endswith("_Std")):
+        scatter = answers[name].var(0).mean(1, keepdim=True)
+        fields[f"{name}_Std"] = (fields[f"{name}_Std"].square() + 4 * scatter).sqrt()
+    return fields, (fields["Cp_Std"].mean(2, keepdim=True) / usual).sqrt()
 
 
 class GeneralField(Field):

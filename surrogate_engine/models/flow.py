@@ -99,9 +99,8 @@ class SectionFlowMatching(Flow):
 
     def _task(self, body: Body, conditions: Conditions) -> _Task:
         flow = solve_section_flow(body, *(conditions[name] for name in ("aoa", "reynolds", "mach")))
-        code = torch.cat(
-            [self.case_code(body, conditions), self.summary_scale(flow.summary)], dim=1
-        )
+        summary, inputs = self.summary_scale(flow.summary), len(self.layout.inputs)
+        code = section_wall.section_code(self.case_code(body, conditions), summary, inputs)
 
         def finish(outputs: Tensor) -> WallState:
             fields, loads = section_wall.correct_theory(

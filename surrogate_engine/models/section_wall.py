@@ -7,13 +7,13 @@ from ..analysis.forces import integrate
 from ..geometry.body import Body
 from ..geometry.features import inflow_direction, layer_table
 from ..geometry.points import Points, at_stations
-from ..geometry.section import PANELS
+from ..geometry.section import NOSE, PANELS
 from ..geometry.section_flow import SectionFlow
 from .field_loss import FieldScales
 from .network import Batch, Conditions, Fields
 from .volume_field import WallState
 
-FEATURES, SUMMARY = 26, 7
+FEATURES, SUMMARY = 30, 7
 """Sizes of `SectionFlow.features` and `summary`."""
 _CHANNELS = {"Cp": 3, "Cf": 4}
 _LOADS = 3
@@ -22,6 +22,11 @@ _LOADS = 3
 def channel_count(widths: dict[str, int]) -> int:
     """How many outputs `correct_theory` takes."""
     return _LOADS + sum(_CHANNELS.get(name, width) for name, width in widths.items())
+
+
+def section_code(case_code: Tensor, summary: Tensor, conditions: int) -> Tensor:
+    """The shape's own code is muted: what theory makes of a shape carries over to new ones better."""
+    return torch.cat([case_code[:, :conditions], 0.2 * case_code[:, conditions:], summary], dim=1)
 
 
 def correct_theory(
@@ -81,11 +86,15 @@ def section_state(
 
 
 def interpolate_stations(fields: Fields, points: Points) -> Fields:
-    """A spread is interpolated linearly, which keeps it positive."""
-    return {
+    """Spreads linearly, which keeps them positive; Cf along the mesh's own wall."""
+    found = {
         name: at_stations(table, points.station, cubic=not name.endswith("_Std"))
         for name, table in fields.items()
     }
+    if (cf := found.get("Cf")) is not None:
+        normal = points.normal * ((points.station - NOSE).abs() < NOSE - 0.5)
+        found["Cf"] = cf - normal * (cf * normal).sum(1, keepdim=True)
+    return found
 
 
 def section_loss(

@@ -17,15 +17,17 @@ class VolumeSettings(Strict):
     """What `field` and `flow` share."""
 
     shape: ShapeKind = "auto"
-    volume_width: Width = 128
+    volume_width: Width = 96
     volume_depth: Depth = 3
     force_weight: float = Field(1.0, ge=0)
 
 
 class FieldSettings(VolumeSettings):
     family: Literal["field"] = "field"
-    wall_width: Width = 128
+    wall_width: Width = 96
     wall_depth: Depth = 4
+    members: Depth = 3
+    """Wall networks of a section. Their mean is the answer, and their scatter widens its error bar."""
     mirror: bool = True
     """Make a section's wall and forces exactly symmetric under turning it upside down."""
 

@@ -1,6 +1,6 @@
 """The flow off the wall, as a correction to first guesses that obey no-slip exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
@@ -36,6 +36,8 @@ class WallState(State):
     layer: Tensor | None
     """A section's `layer_table`."""
     lift: Tensor | None
+    doubt: Tensor | float = field(default=1.0, kw_only=True)
+    """By how much this case's spreads are wider than usual."""
 
 
 class VolumeField(nn.Module):
@@ -76,4 +78,5 @@ class VolumeField(nn.Module):
                 fields[name] = torch.addcmul(guess, output, gate * (0.3 * self.scales.spread(name)))
             else:
                 fields[name] = self.scales.restore(name, output)
-        return fields | self.scales.spreads(log_spreads, fields)
+        spreads = self.scales.spreads(log_spreads, fields)
+        return fields | {name: spread * state.doubt for name, spread in spreads.items()}

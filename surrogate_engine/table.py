@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from surrogate_engine.errors import SurrogateError
+from .errors import SurrogateError
 
 MAX_BYTES = 50_000_000
 _ALIASES = {
@@ -106,7 +106,7 @@ def read_table(path: Path, one_of: tuple[str, ...]) -> list[Row]:
         except csv.Error as error:
             raise SurrogateError(f"{path} is not a CSV table ({error}). Save it again.") from error
         for index, (_, cells) in enumerate(lines[:50]):
-            if any(_CANONICAL.get(_letters(cell)) in one_of for cell in cells):
+            if any(_CANONICAL.get(_letters(cell), cell.lower()) in one_of for cell in cells):
                 return _rows(path, [column_name(cell) for cell in cells], lines[index + 1 :])
     raise SurrogateError(
         f"{path} has no header with a column named {' or '.join(one_of)}. Add one."
@@ -133,7 +133,18 @@ def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> 
                 f"{where} has {len(cells)} cells under {len(header)} columns. Quote text or "
                 "numbers that hold a comma, or separate the cells with semicolons."
             )
-        rows.append(Row(where, dict(zip(header, cells)), decimal_comma))
+        rows.append(Row(where, dict.fromkeys(header, "") | dict(zip(header, cells)), decimal_comma))
     if not rows:
         raise SurrogateError(f"{path} has a header and no rows. Add a row for each case.")
+    return rows
+
+
+def read_numbers(path: Path, columns: tuple[str, ...]) -> list[dict[str, float]]:
+    """Each row's numbers in those of these columns that the table has."""
+    rows = []
+    for row in read_table(path, columns):
+        numbers = {name: row.number(name) for name in columns if name in row.cells}
+        for name in (name for name, value in numbers.items() if value is None):
+            raise SurrogateError(f"{row.where}: {name} is empty. Give a number.")
+        rows.append({name: value for name, value in numbers.items() if value is not None})
     return rows

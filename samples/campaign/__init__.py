@@ -1,0 +1,1 @@
+"""Seeded, resumable campaigns of steady RANS cases with SU2."""

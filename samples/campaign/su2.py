@@ -1,0 +1,114 @@
+"""Running SU2 on a case until its forces settle."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import c_grid, wing_grid
+from .cases import WINDOW, Case, Config
+
+MAX_CD_RANGE = 5e-5
+HOPELESS_CL_RANGE = 0.05  # stall or buffet: not worth another stage
+
+
+class Rejected(Exception):
+    """The case gave no converged steady solution."""
+
+
+def write_first_guess(path: Path, grid: c_grid.Grid, aoa: float, reynolds: float) -> None:
+    """Write potential flow with a rough boundary layer as a non-dimensional restart file."""
+    to_plane, s = grid.mapping, grid.circle * (1 + 1e-6)
+    a = np.radians(aoa) - np.angle(to_plane.scale)
+    slope = (to_plane(s * (1 + 1e-7)) - to_plane(s)) / (s * 1e-7)
+    round_circle = np.exp(-1j * a) - np.exp(1j * a) / s**2 + 2j * np.sin(a) / s
+    velocity = np.conj(abs(to_plane.scale) * round_circle / slope)
+    pressure = (1 - abs(velocity) ** 2) / 2
+
+    x, d, friction = grid.z[:, :1].real, grid.distance, 0.04
+    run, behind = np.clip(x, 0.003, 1), np.clip(x - 1, 0, None)
+    delta = 0.45 * run * (reynolds * run) ** -0.2 * np.sqrt(1 + 4 * behind)
+    profile = np.minimum(np.minimum(d / delta, 1) ** (1 / 7), d * reynolds * friction**2)
+    velocity *= 1 - (1 - profile) / np.sqrt(1 + 100 * behind)
+    inside = np.clip(1 - d / (1.3 * delta), 0, 1)
+    mixing_length = inside * (0.41 * d * inside + 0.06 * delta * behind / (behind + 0.02))
+    nu_tilde = 3 / reynolds + friction * mixing_length
+
+    fields = (grid.ids, grid.z.real, grid.z.imag, pressure, velocity.real, velocity.imag, nu_tilde)
+    header = '"PointID","x","y","Pressure","Velocity_x","Velocity_y","Nu_Tilde"'
+    table = np.column_stack([grid.nodal(field) for field in fields])
+    np.savetxt(path, table, fmt="%.12g", delimiter=",", header=header, comments="")
+
+
+def run_su2(folder: Path, config: Config) -> dict[str, NDArray] | None:
+    """Run SU2 serially, from start.csv if there is one; return the history, None if it diverged."""
+    config = config | {"RESTART_SOL": "YES" if (folder / "start.csv").exists() else "NO"}
+    (folder / "case.cfg").write_text("".join(f"{k}= {v}\n" for k, v in config.items()))
+    serial = {"OMP_NUM_THREADS": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"}
+    done = subprocess.run(
+        ["SU2_CFD", "case.cfg"], cwd=folder, env=os.environ | serial, capture_output=True, text=True
+    )
+    log = done.stdout + done.stderr
+    (folder / "su2.log").write_text(log)
+    if "SU2 has diverged" in log:
+        return None
+    if done.returncode:
+        raise RuntimeError(f"SU2_CFD failed, see {folder / 'su2.log'}")
+    header, *rows = (folder / "history.csv").read_text().splitlines()
+    names = [name.strip(' "') for name in header.split(",")]
+    return dict(zip(names, np.loadtxt(rows, delimiter=",").T))
+
+
+def write_coarse_guess(folder: Path, grid: wing_grid.Grid, config: Config) -> None:
+    """Write start.csv from a short run on a quarter of the nodes, unless that diverges."""
+    coarse = folder / "coarse"
+    coarse.mkdir()
+    grid.coarsened().write_su2(coarse / "mesh.su2")
+    if run_su2(coarse, config | {"ITER": 60, "OUTPUT_FILES": "RESTART_ASCII"}) is None:
+        return
+    header, *rows = (coarse / "restart.csv").read_text().splitlines()
+    state = grid.refine(np.loadtxt(rows, delimiter=",")[:, 4:])
+    table = np.column_stack([np.arange(len(state)), grid.nodal(grid.points), state])
+    np.savetxt(folder / "start.csv", table, fmt="%.12g", delimiter=",", header=header, comments="")
+
+
+def solve(case: Case, folder: Path) -> dict[str, Any]:
+    """Mesh and solve a case in `folder`; return its results, or raise Rejected."""
+    try:
+        grid = case.grid()
+    except c_grid.GridError as error:
+        raise Rejected(str(error)) from error
+    grid.write_su2(folder / "mesh.su2")
+    if isinstance(grid, wing_grid.Grid):
+        write_coarse_guess(folder, grid, case.config)
+    elif "mach" not in case.meta:
+        write_first_guess(folder / "start.csv", grid, case.meta["aoa"], case.meta["Re"])
+    iterations, notes = 0, []
+    for stage in case.stages:
+        history = run_su2(folder, case.config | stage)
+        if history is None:
+            notes.append("diverged")
+            continue
+        cl, cd = history["CL"], history["CD"]
+        iterations += len(cl)
+        cl_range, cd_range = np.ptp(cl[-WINDOW:]), np.ptp(cd[-WINDOW:])
+        if len(cl) != stage["ITER"] and cl_range < case.max_cl_range and cd_range < MAX_CD_RANGE:
+            return {
+                "CL": cl[-1],
+                "CD": cd[-1],
+                "CM": history[case.moment][-1],
+                "CL_range": cl_range,
+                "CD_range": cd_range,
+                "iterations": iterations,
+                "final_residual": {k: v[-1] for k, v in history.items() if k.startswith("rms")},
+                "mesh_nodes": int(grid.ids.max()) + 1,
+                "earlier_stages": notes,
+            }
+        notes.append(f"CL {cl[-1]:.4f} range {cl_range:.1e}, CD {cd[-1]:.5f} range {cd_range:.1e}")
+        if cl_range > HOPELESS_CL_RANGE:
+            break
+        (folder / "restart.csv").replace(folder / "start.csv")
+    raise Rejected(f"not converged after {iterations} iterations: " + "; ".join(notes))

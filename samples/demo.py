@@ -1,0 +1,36 @@
+"""`make demo`: a prediction on a sample mesh, through pvpython if there is one."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from surrogate_engine import SurrogateError, cli
+from surrogate_engine.launcher import find_program, paraview_environment
+
+SAMPLES = Path(__file__).parent
+MESH, VTU, PNG = str(SAMPLES / "meshes" / "airfoil.vtu"), "demo/flow.vtu", "demo/flow.png"
+CONDITIONS = ["--aoa", "4", "--reynolds", "3e6", "--speed", "45"]
+
+
+def through_pvpython() -> bool:
+    try:
+        command = [find_program("pvpython"), "--force-offscreen-rendering"]
+    except SurrogateError:
+        return False
+    if sys.platform == "linux" and not os.environ.get("DISPLAY") and shutil.which("xvfb-run"):
+        command = ["xvfb-run", "-a", *command]
+    command += [str(SAMPLES / "scripts" / "one_mesh.py"), MESH, VTU, PNG, *CONDITIONS]
+    if subprocess.call(command, env=paraview_environment()):
+        print("pvpython could not finish, perhaps for want of a display; using the engine alone.")
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    if not through_pvpython() and cli.main(
+        ["predict", MESH, "-o", VTU, "--picture", PNG, *CONDITIONS]
+    ):
+        sys.exit(1)
+    print(f"Wrote {VTU} and {PNG}")

@@ -1,0 +1,57 @@
+"""Standard errors: a network's raw spreads, scaled on cases that it did not fit."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from ..geometry.body import Frame
+from ..models.card import Card
+from ..models.network import Fields
+from .forces import References
+
+INTERVAL = 1.96
+"""Standard errors on either side that hold 95 % of the true values."""
+MOMENT_ORIGIN = "moment origin"
+"""The key of where, along the body, the moments of the calibration were taken."""
+
+
+def output_names(card: Card) -> list[str]:
+    names = list(card.layout.wall | card.layout.volume)
+    return names + [
+        f"{n}_Std" for n in names if {f"wall {n}", f"volume {n}"} & card.calibration.keys()
+    ]
+
+
+def calibrated(fields: Fields, part: str, calibration: Mapping[str, float]) -> Fields:
+    """A family that gives no spread gets one standard error for all points."""
+    result = {name: values for name, values in fields.items() if not name.endswith("_Std")}
+    for name in list(result):
+        if (factor := calibration.get(f"{part} {name}")) is not None:
+            spread = fields.get(f"{name}_Std")
+            result[f"{name}_Std"] = (
+                torch.full_like(result[name][:, :1], factor) if spread is None else factor * spread
+            )
+    return result
+
+
+def mean_spread(wall: Fields, measures: Tensor) -> float:
+    """Of Cp, over the wetted area."""
+    if "Cp_Std" not in wall:
+        return 1.0
+    return float(
+        (wall["Cp_Std"] * measures[:, -1:]).sum() / measures[:, -1].sum().clamp(min=1e-300)
+    )
+
+
+def coefficient_errors(
+    coefficients: Mapping[str, float], spread: float, card: Card, frame: Frame, on: References
+) -> dict[str, float]:
+    """They follow the reference values, as the coefficients do."""
+    spread *= frame.length ** (len(frame.axes) - 1) / on.area
+    errors = {n: spread * card.calibration[n] for n in coefficients if n in card.calibration}
+    if "CM" in errors:
+        # Away from there the error of the lift gets an arm.
+        arm = float(frame.to_body(on.origin)[0]) - card.calibration.get(MOMENT_ORIGIN, 0.0)
+        errors["CM"] = (errors["CM"] + abs(arm) * errors["CL"]) * frame.length / on.length
+    return errors

@@ -1,0 +1,49 @@
+"""Scaling a model's spreads so that its 95 % intervals hold 95 % of held-out values."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surrogate_engine.analysis.uncertainty import INTERVAL, MOMENT_ORIGIN
+from surrogate_engine.geometry.body import place
+from surrogate_engine.models.file import Model
+from surrogate_engine.models.network import Sampling
+
+from .comparison import compare
+from .store import Store
+
+_POINTS_A_CASE = 20_000
+
+
+def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
+    """With no cases the model stays without error bars."""
+    if not cases:
+        return model
+    frame, layout = place(store.wall(cases[0]), store.space).frame, model.card.layout
+    origin = {
+        MOMENT_ORIGIN: float(frame.to_body(np.array(store.records[cases[0]].references[2:]))[0])
+    }
+    names = [f"wall {n}" for n in layout.wall] + [f"volume {n}" for n in layout.volume]
+    names += ["CL", "CD", "CM", "CY"]
+    raw = _with_factors(model, origin | dict.fromkeys(names, 1.0))
+    ratios: dict[str, list[NDArray]] = defaultdict(list)
+    for comparison in (compare(raw, store, case, Sampling()) for case in cases):
+        for part, pairs in ("wall", comparison.wall), ("volume", comparison.volume):
+            for name, pair in pairs.items():
+                assert pair.spread is not None
+                ratio = np.abs(pair.predicted - pair.truth) / pair.spread[:, None].clip(min=1e-30)
+                ratios[f"{part} {name}"].append(ratio[:: len(ratio) // _POINTS_A_CASE + 1].ravel())
+        for name, spread in comparison.standard_errors.items():
+            miss = comparison.coefficients[name] - comparison.record.coefficients[name]
+            ratios[name].append(np.array([abs(miss) / spread]))
+    # Weibull's rule allows for there being few cases: a new one falls below it 95 % of the time.
+    bounds = {n: np.quantile(np.concatenate(r), 0.95, method="weibull") for n, r in ratios.items()}
+    return _with_factors(
+        model, origin | {n: float(b) / INTERVAL for n, b in bounds.items() if np.isfinite(b)}
+    )
+
+
+def _with_factors(model: Model, factors: dict[str, float]) -> Model:
+    return replace(model, card=model.card.model_copy(update={"calibration": factors}))

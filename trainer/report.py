@@ -1,0 +1,77 @@
+"""One self-contained HTML page of an evaluation."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import torch
+from matplotlib.figure import Figure
+
+from surrogate_engine.files import replacing
+from surrogate_engine.geometry.points import Points
+from surrogate_engine.models.file import Model
+from surrogate_engine.models.network import Sampling
+
+from . import figures
+from .comparison import compare
+from .store import Store
+from .display import result_tables
+
+
+def write_report(
+    path: Path,
+    model: Model,
+    store: Store,
+    cases: list[int],
+    result: dict[str, Any],
+    sampling: Sampling,
+) -> None:
+    card, rows = model.card, result["per_case"]
+    is_section = card.layout.space.kind == "section"
+    ranked = [
+        case for _, case in sorted(zip((row["relative_l2"]["wall Cp"] for row in rows), cases))
+    ]
+    picked = {"Best": ranked[0], "Median": ranked[len(ranked) // 2], "Worst": ranked[-1]}
+    shown = {label: compare(model, store, case, sampling) for label, case in picked.items()}
+
+    def points(case: int, part: str) -> Points:
+        return Points.unpack(torch.tensor(store.arrays(case)[f"{part}/points"].T[None]))
+
+    drawn = {}
+    if result["forces"]:
+        drawn["Forces"] = figures.force_parity(rows)
+    walls = {label: points(case, "wall") for label, case in picked.items()}
+    drawn["Cp and Cf, by the error in wall Cp"] = figures.wall_plots(shown, walls, is_section)
+    if with_volume := [case for case in ranked if "Velocity" in store.fields(case, "volume")]:
+        case = with_volume[len(with_volume) // 2]
+        if "Velocity" in (median := compare(model, store, case, sampling)).volume:
+            title = f"Boundary layer of a median case, {median.record.name}"
+            drawn[title] = figures.layer_profiles(median, points(case, "volume"), is_section)
+    if card.layout.inputs:
+        drawn["Error over the conditions"] = figures.error_over_conditions(rows, card.layout.inputs)
+    if curve := card.provenance.get("curve"):
+        drawn["Learning curve"] = figures.learning_curve(curve)
+    if is_section and model.network.shape_code.size and card.layout.nodes is None:
+        drawn["Shape codes"] = figures.shape_codes(model, store)
+
+    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    page = (
+        jinja2.Environment(autoescape=True)
+        .from_string(source)
+        .render(
+            card=card,
+            cases=result["cases"],
+            tables=result_tables(result),
+            pictures={title: _encoded(figure) for title, figure in drawn.items()},
+        )
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+
+
+def _encoded(figure: Figure) -> str:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=95)
+    return base64.b64encode(content.getvalue()).decode()
