@@ -10,6 +10,7 @@ import paraview
 from paraview.util.vtkAlgorithm import VTKPythonAlgorithmBase, smproperty, smproxy
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm, vtkStreamingDemandDrivenPipeline
+from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
 if str(Path(__file__).resolve().parent) not in sys.path:
     sys.path.append(str(Path(__file__).resolve().parent))
@@ -23,6 +24,12 @@ paraview_plugin_name = "AISurrogate"
 
 _OUTPUTS = ("vtkDataObject", "vtkTable", "vtkUnstructuredGrid")
 _STANDARD = {"aoa", "reynolds", "mach"}
+
+
+def _refuse_pieces() -> None:
+    controller = vtkMultiProcessController.GetGlobalController()
+    if controller is not None and controller.GetNumberOfProcesses() > 1:
+        raise FilterError("Under MPI each rank has only a piece of the body. Run on one rank.")
 
 
 @smproxy.filter(name="AISurrogate", label="AI Surrogate")
@@ -69,6 +76,7 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
         datasets.pass_through(mesh, output)
         self._status = "The filter was interrupted."
         try:
+            _refuse_pieces()
             reply, arrays = self._link.predict(self.panel, mesh, wall)
         except FilterError as error:
             self._status = str(error)

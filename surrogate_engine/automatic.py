@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 
+from .analysis.validity import complete_conditions
 from .catalogue import bundled_models
 from .errors import OutOfRangeError, SurrogateError
 from .meshes.scene import MeshSource, WallSource, load
@@ -40,6 +41,7 @@ class Binder:
         for surrogate in self._models:
             try:
                 bound = self._bind(surrogate)
+                complete_conditions(surrogate.card, conditions_for(surrogate))
                 trial = bound.predict(**conditions_for(surrogate), extrapolate=True, fields=False)  # type: ignore[arg-type]
             except SurrogateError as error:
                 refusals.append(error)

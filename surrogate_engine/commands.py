@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from .analysis.validity import complete_conditions
 from .automatic import Binder
 from .catalogue import bundled_models, find_model
 from .errors import OutOfRangeError, SurrogateError
@@ -25,6 +26,7 @@ def predict(options: Namespace) -> None:
     if more:
         raise SurrogateError("predict takes one number for each condition. For several, use sweep.")
     bound = _binder(options, cell_data=options.cell_data).choose(lambda _: conditions)
+    complete_conditions(bound.surrogate.card, conditions)
     settings = conditions | _settings(options) | {"speed": options.speed}
     result = (bound.flow_grid() if options.grid else bound).predict(
         **settings, fields=bool(options.output)
@@ -43,6 +45,7 @@ def sweep(options: Namespace) -> int:
     """One model serves the whole sweep. A refused row keeps its reason, and fails the command."""
     combinations = _combinations(options)
     bound = _binder(options).choose(lambda _: combinations[len(combinations) // 2])
+    complete_conditions(bound.surrogate.card, combinations[0])
     rows: list[dict[str, Any]] = []
     for conditions in combinations:
         try:

@@ -17,8 +17,11 @@ _PATIENCE = 120
 
 def examine(options: Namespace) -> int:
     checks: dict[str, Callable[[], str]] = {
-        "Engine": _engine, "Worker": _worker, "ParaView": lambda: find_program("pvpython"), "Filter": _filter,
-    }  # fmt: skip
+        "Engine": _engine,
+        "Worker": _worker,
+        "ParaView": lambda: find_program("pvpython"),
+        "Filter": _filter,
+    }
     for name, check in checks.items():
         try:
             print(f"ok      {name}: {check()}", flush=True)

@@ -21,7 +21,7 @@ _USUAL_PLACES = [
 
 
 def find_program(name: str) -> str:
-    """`paraview` or `pvpython`: in AI_SURROGATE_PARAVIEW, on the PATH, or where installers put it."""
+    """In AI_SURROGATE_PARAVIEW, on the PATH, or where installers put it."""
     if chosen := os.environ.get("AI_SURROGATE_PARAVIEW"):
         folders = [chosen, str(Path(chosen) / "bin"), str(Path(chosen).parent)]
     else:
@@ -39,7 +39,10 @@ def find_program(name: str) -> str:
 def paraview_environment() -> dict[str, str]:
     environment = dict(os.environ)
     environment.setdefault("AI_SURROGATE_PYTHON", sys.executable)
-    added = {"PV_PLUGIN_PATH": [PLUGIN_FOLDER], "PYTHONPATH": [PLUGIN_FOLDER / "startup"]}
+    added = {
+        "PV_PLUGIN_PATH": [PLUGIN_FOLDER],
+        "PYTHONPATH": [PLUGIN_FOLDER / "startup", PLUGIN_FOLDER],
+    }
     for name, folders in added.items():
         environment[name] = os.pathsep.join(
             filter(None, [*map(str, folders), environment.get(name)])

@@ -46,26 +46,43 @@ def su2(cp, u, cf):
 
 
 WRITERS = {
-    "OpenFOAM": lambda cp, u, cf: {"p": cp * SPEED**2 / 2, "U": u, "wallShearStress": -cf * SPEED**2 / 2},
+    "OpenFOAM": lambda cp, u, cf: {
+        "p": cp * SPEED**2 / 2,
+        "U": u,
+        "wallShearStress": -cf * SPEED**2 / 2,
+    },
     "compressible OpenFOAM, averaged": lambda cp, u, cf: {
-        "p": 0 * cp, "pMean": AMBIENT + cp * DYNAMIC, "U": 2 * u, "UMean": u, "Cp": 1005 + 0 * cp,
+        "p": 0 * cp,
+        "pMean": AMBIENT + cp * DYNAMIC,
+        "U": 2 * u,
+        "UMean": u,
+        "Cp": 1005 + 0 * cp,
         "wallShearStressMean": -cf * DYNAMIC,
     },
     "Fluent, with default reference values": lambda cp, u, cf: {
-        "pressure": cp * DYNAMIC, "pressure-coefficient": cp * DYNAMIC / 0.6125,
-        "x-velocity": u[:, 0], "y-velocity": u[:, 1], "skin-friction-coef": abs(cf[:, 0]),
-        "x-wall-shear": cf[:, 0] * DYNAMIC, "y-wall-shear": cf[:, 1] * DYNAMIC,
+        "pressure": cp * DYNAMIC,
+        "pressure-coefficient": cp * DYNAMIC / 0.6125,
+        "x-velocity": u[:, 0],
+        "y-velocity": u[:, 1],
+        "skin-friction-coef": abs(cf[:, 0]),
+        "x-wall-shear": cf[:, 0] * DYNAMIC,
+        "y-wall-shear": cf[:, 1] * DYNAMIC,
     },
     "STAR-CCM+": lambda cp, u, cf: {
-        "Pressure": cp * DYNAMIC, "Velocity_0": u[:, 0], "Velocity_1": u[:, 1],
-        "Wall Shear Stress[i] (Pa)": cf[:, 0] * DYNAMIC, "Wall Shear Stress[j] (Pa)": cf[:, 1] * DYNAMIC,
+        "Pressure": cp * DYNAMIC,
+        "Velocity_0": u[:, 0],
+        "Velocity_1": u[:, 1],
+        "Wall Shear Stress[i] (Pa)": cf[:, 0] * DYNAMIC,
+        "Wall Shear Stress[j] (Pa)": cf[:, 1] * DYNAMIC,
     },
     "conservative": lambda cp, u, cf: {
-        "Density": DENSITY + 0 * cp, "Momentum": DENSITY * u, "SkinFriction": cf * DYNAMIC,
+        "Density": DENSITY + 0 * cp,
+        "Momentum": DENSITY * u,
+        "SkinFriction": cf * DYNAMIC,
         "EnergyStagnationDensity": (AMBIENT + cp * DYNAMIC) / 0.4 + DENSITY * (u**2).sum(1) / 2,
     },
     "velocity over the speed of sound": lambda cp, u, cf: su2(cp, u / SPEED * MACH, cf),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("writer", WRITERS)

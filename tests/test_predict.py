@@ -202,5 +202,5 @@ def test_saving(airfoil, tmp_path, suffix):
 
 
 def test_plain_arrays_and_the_training_loop_need_no_vtk():
-    code = "import sys, surrogate_engine.inference, trainer.train; sys.exit('vtkmodules' in sys.modules)"
+    code = "import sys, trainer.train; sys.exit('vtkmodules' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from surrogate_engine.errors import SurrogateError, did_you_mean
-
 from surrogate_engine.table import COLUMNS, Row, column_name, read_table
 
 _FILE_COLUMNS = ("surface", "volume", "file")

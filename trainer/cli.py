@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     budget = argparse.ArgumentParser(add_help=False)
     budget.add_argument(
         "--preset",
-        help="field (the default), flow, mario, mlp, fluidflow-dit, fluidflow-unet or fluidflow-aircraft",
+        help="field (the default), flow, mario, mlp, or fluidflow-dit, -unet or -aircraft",
     )
     budget.add_argument("--minutes", type=float, help="of training, after the cases are prepared")
     budget.add_argument(

@@ -9,13 +9,13 @@ from pathlib import Path
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import write_table
 from surrogate_engine.meshes.read import READERS
+from surrogate_engine.table import column_name
 
 from .cases import raise_together
 from .config import Config
+from .display import as_text
 from .preparation import first_space, list_cases, prepare_all
 from .store import PreparedCase
-from surrogate_engine.table import column_name
-from .display import as_text
 
 _SURFACE = re.compile(r"surf|wall|boundary|foil", re.IGNORECASE)
 _IN_NAME = re.compile(
@@ -63,12 +63,24 @@ def _table(cases: list[dict]) -> list[list[str]]:
     table = [["name", "split", "wall", "volume", *conditions, "Cp range", "CL", "CD", "CM"]]
     for case in cases:
         ours, theirs = case["coefficients"], case["solver_coefficients"]
-        table.append([
-            case["name"], case["split"], str(case["wall_points"]), str(case["volume_points"]),
-            *(f"{case['conditions'][n]:.4g}" if n in case["conditions"] else "-" for n in conditions),
-            "{:.2f} to {:.2f}".format(*case["cp_range"]),
-            *((f"{ours[n]:.5f}" if ours else "-") + (f" ({theirs[n]:.5f})" if n in theirs else "") for n in ("CL", "CD", "CM")),
-        ])  # fmt: skip
+        table.append(
+            [
+                case["name"],
+                case["split"],
+                str(case["wall_points"]),
+                str(case["volume_points"]),
+                *(
+                    f"{case['conditions'][n]:.4g}" if n in case["conditions"] else "-"
+                    for n in conditions
+                ),
+                "{:.2f} to {:.2f}".format(*case["cp_range"]),
+                *(
+                    (f"{ours[n]:.5f}" if ours else "-")
+                    + (f" ({theirs[n]:.5f})" if n in theirs else "")
+                    for n in ("CL", "CD", "CM")
+                ),
+            ]
+        )
     return table
 
 

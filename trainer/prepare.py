@@ -61,9 +61,13 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
     frame, is_section = placed.frame, space.kind == "section"
     origin = [numbers.get(f"moment_origin_{axis}") for axis in "xyz"]
     references = choose_references(
-        scene.wall, frame, is_section, numbers.get("reference_area"), numbers.get("reference_length"),
+        scene.wall,
+        frame,
+        is_section,
+        numbers.get("reference_area"),
+        numbers.get("reference_length"),
         scene.axes @ [value or 0.0 for value in origin] if origin != [None] * 3 else None,
-    )  # fmt: skip
+    )
     volumes = volumes if reading.stored_volume_points else []
     length = frame.length if is_section else references.length
     solution = SolutionReader(scene, volumes, numbers, reading.fields, length).read()
@@ -92,10 +96,16 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
         if name in scene.wall.__dataclass_fields__
     }
     record = CaseRecord(
-        case.name, case.split, case.weight, conditions, frame.pitch,
-        [references.area, references.length, *references.origin], coefficients,
-        {n[7:].upper(): v for n, v in numbers.items() if n.startswith("solver_")}, solution.notes,
-    )  # fmt: skip
+        case.name,
+        case.split,
+        case.weight,
+        conditions,
+        frame.pitch,
+        [references.area, references.length, *references.origin],
+        coefficients,
+        {n[7:].upper(): v for n, v in numbers.items() if n.startswith("solver_")},
+        solution.notes,
+    )
     rows = {name: values.astype(np.float32) for name, values in arrays.items()}
     return PreparedCase(record, rows | {f"mesh/{n}": v for n, v in mesh.items() if v is not None})
 

@@ -16,8 +16,8 @@ from surrogate_engine.models.network import Sampling
 
 from . import figures
 from .comparison import compare
-from .store import Store
 from .display import result_tables
+from .store import Store
 
 
 def write_report(

@@ -26,7 +26,7 @@ from .store import Store
 
 
 def train(config: Config, overwrite: bool = False, restart: bool = False) -> dict[str, float]:
-    """Write `config.out`, resuming from its checkpoint if there is one; returns its test figures."""
+    """Write `config.out`, resuming from any checkpoint; returns its test figures."""
     out = config.out
     if out is None or out.is_dir():
         raise SurrogateError("Say where the model file goes, as in --out mine.safetensors.")

@@ -41,7 +41,7 @@ def open_mesh(path: str | Path) -> Any:
 
 
 def run(flow: Any, **properties: Any) -> dict[str, Any]:
-    """Set properties, update the filter, and return its row of coefficients or raise FilterError."""
+    """Set properties and update the filter; return its row of coefficients, or raise."""
     for name, value in properties.items():
         setattr(flow, name, value)
     flow.UpdatePipeline()

@@ -21,6 +21,4 @@ outline.Points = [
 row = run(surrogate(outline, Model="airfoil", Extrapolate=1))
 print(f"ParaView {paraview.__version__} predicts a lift of {row['CL']:.2f} on a trial outline")
 if sys.version_info >= (3, 11) and paraview.__version__.startswith("5.11"):
-    print(
-        "        This ParaView loads no Python plugin by itself: start it with `ai-surrogate paraview`."
-    )
+    print("        It loads no Python plugin by itself: start it with `ai-surrogate paraview`.")

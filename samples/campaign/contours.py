@@ -25,7 +25,7 @@ def camber4(camber: float, position: float) -> Real:
     m, p = camber, position
     fore = m / p**2 * (2 * p * X - X**2)
     aft = m / (1 - p) ** 2 * (1 - 2 * p + 2 * p * X - X**2)
-    return np.where(X < p, fore, aft)
+    return np.where(p > X, fore, aft)
 
 
 def camber5(design_cl: float, position: float) -> Real:
@@ -34,7 +34,7 @@ def camber5(design_cl: float, position: float) -> Real:
     q = (3 * r - 7 * r**2 + 8 * r**3 - 4 * r**4) / np.sqrt(r * (1 - r))
     q -= 1.5 * (1 - 2 * r) * (np.pi / 2 - np.arcsin(1 - 2 * r))
     fore = X**3 - 3 * r * X**2 + r**2 * (3 - r) * X
-    return design_cl / q * np.where(X < r, fore, r**3 * (1 - X))
+    return design_cl / q * np.where(r > X, fore, r**3 * (1 - X))
 
 
 def _bernstein(weights: Sequence[float], x: Real = X) -> Real:

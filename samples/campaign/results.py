@@ -22,10 +22,22 @@ from .su2 import Rejected, solve
 CROP_LOW, CROP_HIGH = (-2.0, -1.5), (4.0, 1.5)
 SURFACE_ARRAYS = ("Pressure_Coefficient", "Skin_Friction_Coefficient")
 WING_SAMPLE, WING_REACH = 12_000, 1.0  # volume nodes kept of a wing, and how far from it
-_COLUMNS = {"section": "section", "aoa": "aoa", "mach": "mach", "reynolds": "Re", "speed": "inflow_speed",
-            "density": "density", "sweep": "sweep", "aspect_ratio": "aspect_ratio", "washout": "washout",
-            "aileron": "aileron", "reference_area": "reference_area", "reference_length": "reference_length",
-            "solver_cl": "CL", "solver_cd": "CD"}  # fmt: skip
+_COLUMNS = {
+    "section": "section",
+    "aoa": "aoa",
+    "mach": "mach",
+    "reynolds": "Re",
+    "speed": "inflow_speed",
+    "density": "density",
+    "sweep": "sweep",
+    "aspect_ratio": "aspect_ratio",
+    "washout": "washout",
+    "aileron": "aileron",
+    "reference_area": "reference_area",
+    "reference_length": "reference_length",
+    "solver_cl": "CL",
+    "solver_cd": "CD",
+}
 
 Meta = dict[str, Any]
 

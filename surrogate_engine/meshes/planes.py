@@ -27,7 +27,7 @@ def plane_normal(points: Real) -> Real | None:
 
 
 def lower_layer(points: Real) -> NDArray[np.bool_] | None:
-    """Which points lie in the lower of two parallel planes that hold them all, if there are such."""
+    """If two parallel planes hold all points, which lie in the lower one."""
     for direction in _directions(points):
         level = points @ direction
         low, high = level.min(), level.max()

@@ -10,7 +10,8 @@ from ..errors import MeshError
 from .blocks import split_blocks
 
 _FORMATS = {
-    ".vtu .vtp .vts .vtr .vti .vtm .vtmb .vtk .pvtu .pvtp .vtkhdf .stl .obj .ply .case .encas": "stock",
+    ".vtu .vtp .vts .vtr .vti .vtm .vtmb .vtk .pvtu .pvtp .vtkhdf .stl .obj .ply": "stock",
+    ".case .encas": "ensight",
     ".cgns": "cgns",
     ".foam .openfoam": "openfoam",
     ".cas.h5 .dat.h5": "fluent",

@@ -117,7 +117,7 @@ def _collapsed(wall: pv.PolyData, dim: int | None) -> pv.PolyData:
     lower = None if faces.is_lines(wall) or dim == 3 else lower_layer(np.asarray(wall.points))
     if lower is None:
         return wall
-    capped = faces.per_cell(wall, np.logical_and, lower).any()
+    capped = any(faces.per_cell(wall, np.logical_and, side).any() for side in (lower, ~lower))
     return wall if capped and dim is None else faces.edges_on(wall, lower)
 
 

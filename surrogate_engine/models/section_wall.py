@@ -25,7 +25,7 @@ def channel_count(widths: dict[str, int]) -> int:
 
 
 def section_code(case_code: Tensor, summary: Tensor, conditions: int) -> Tensor:
-    """The shape's own code is muted: what theory makes of a shape carries over to new ones better."""
+    """The shape's code is muted: what theory makes of a shape carries over better."""
     return torch.cat([case_code[:, :conditions], 0.2 * case_code[:, conditions:], summary], dim=1)
 
 
@@ -60,10 +60,7 @@ def correct_theory(
         1
     )
     more_drag, more_lift, more_moment = votes.mean(2).unbind(1)
-    if "Cf" in fields:
-        drag = flow.drag * (0.2 * more_drag).exp()
-    else:
-        drag = drag + 0.002 * more_drag
+    drag = flow.drag * (0.2 * more_drag).exp() if "Cf" in fields else drag + 0.002 * more_drag
     loads = torch.stack([drag, lift + 0.005 * more_lift, moment + 0.002 * more_moment], dim=1)
     return fields, to_wind_axes(loads, -aoa)
 

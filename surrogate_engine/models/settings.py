@@ -27,7 +27,7 @@ class FieldSettings(VolumeSettings):
     wall_width: Width = 96
     wall_depth: Depth = 4
     members: Depth = 3
-    """Wall networks of a section. Their mean is the answer, and their scatter widens its error bar."""
+    """Wall networks of a section: their mean is the answer, and their scatter its doubt."""
     mirror: bool = True
     """Make a section's wall and forces exactly symmetric under turning it upside down."""
 

@@ -12,8 +12,19 @@ from ..metadata import typed
 from .stock import Messages, output_of
 
 _INTERIOR = 2
-_ZONE_TYPES = {3: "wall", 4: "inlet", 5: "outlet", 7: "symmetry", 8: "periodic", 9: "farfield",
-               10: "inlet", 12: "periodic", 20: "inlet", 24: "interface", 36: "outflow"}  # fmt: skip
+_ZONE_TYPES = {
+    3: "wall",
+    4: "inlet",
+    5: "outlet",
+    7: "symmetry",
+    8: "periodic",
+    9: "farfield",
+    10: "inlet",
+    12: "periodic",
+    20: "inlet",
+    24: "interface",
+    36: "outflow",
+}
 
 
 def read(path: Path) -> pv.MultiBlock:

@@ -35,7 +35,7 @@ def read(path: Path) -> pv.MultiBlock:
         reader.UpdateTimeStep(max(_latest(root), 0))
     messages.raise_faults()
     mesh = pv.wrap(reader.GetOutputDataObject(0))
-    for name in mesh["boundary"].keys() if "boundary" in mesh.keys() else ():  # noqa: SIM118
+    for name in mesh["boundary"].keys() if "boundary" in mesh.keys() else ():
         typed(mesh["boundary"][name], types.get(name, ""))
 
     settings = "".join(

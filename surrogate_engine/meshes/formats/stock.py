@@ -15,11 +15,8 @@ _FAULT = re.compile(r"ERROR:[^\n]*\n([^\n]*)|(Error reading [^\n]*|Premature EOF
 def read(path: Path) -> pv.DataObject:
     if path.suffix.lower() == ".stl":
         _check_stl_length(path)
-    ending = ".case" if path.suffix.lower() == ".encas" else path.suffix.lower()
     with Messages() as messages:
-        reader = pv.get_reader(path, force_ext=ending)
-        if isinstance(reader, pv.TimeReader) and reader.number_time_points > 1:
-            reader.set_active_time_point(reader.number_time_points - 1)
+        reader = pv.get_reader(path, force_ext=path.suffix.lower())
         mesh = output_of(reader.reader)
     messages.raise_faults()
     return mesh

@@ -1,0 +1,217 @@
+"""Run inside pvpython by test_paraview.py: each check passes, or prints why it did not."""
+
+import json
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+import numpy as np
+from paraview import servermanager, simple
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+ROOT, WORK = Path(__file__).resolve().parents[2], Path(sys.argv[1])
+sys.path.append(str(ROOT / "paraview_plugin"))
+
+from aisurrogate import FilterError, datasets  # noqa: E402
+from aisurrogate.batch import open_mesh, run, surrogate  # noqa: E402
+from aisurrogate.engine import ENGINE  # noqa: E402
+
+GIVEN = json.loads((WORK / "given.json").read_text())
+FLOW = {"Model": "airfoil", "AngleOfAttack": 4, "Reynolds": 3e6}
+
+
+def output(flow, port=0):
+    return flow.GetClientSideObject().GetOutputDataObject(port)
+
+
+def array(data, name):
+    return vtk_to_numpy(data.GetPointData().GetArray(name))
+
+
+def volume():
+    return open_mesh(ROOT / "samples" / "meshes" / "airfoil.vtu")
+
+
+def refusal(flow, **properties):
+    try:
+        run(flow, **properties)
+    except FilterError as error:
+        return str(error)
+    raise AssertionError("it did not fail")
+
+
+def check_arrays_equal_the_engines():
+    reader = volume()
+    flow = surrogate(reader, Speed=45, **FLOW)
+    row = run(flow)
+    assert np.allclose(
+        array(output(flow), "AI_Velocity"), np.load(WORK / "velocity.npy"), atol=1e-3
+    )
+    assert np.isclose(row["CD"], GIVEN["CD"], rtol=1e-5)
+    assert (array(output(flow), "Velocity") == array(output(reader), "Velocity")).all()
+    assert not output(reader).GetPointData().HasArray("AI_Cp")
+    assert output(flow, 2).GetNumberOfPoints() == 0
+    assert {"model", "chord", "incidence", "reference_area", "CD_Std"} <= row.keys()
+
+
+def check_defaults_and_a_zero_angle_hold():
+    row = run(surrogate(volume(), AngleOfAttack=0))
+    assert (row["model"], row["aoa"], row["reynolds"]) == ("airfoil", 0, 3e6)
+
+
+def check_reference_values():
+    flow = surrogate(volume(), **FLOW)
+    plain = run(flow)
+    assert np.isclose(run(flow, ReferenceArea=2 * plain["chord"])["CL"], plain["CL"] / 2)
+    assert run(flow, MomentOrigin=[1, 0, 0])["moment_origin_x"] == 1
+
+
+def check_a_failure_leaves_the_input_and_no_stale_arrays():
+    flow = surrogate(volume(), FlowGrid=1, **FLOW)
+    run(flow)
+    assert "aoa 40" in refusal(flow, AngleOfAttack=40)
+    assert output(flow).GetPointData().HasArray("Velocity")
+    assert not output(flow).GetPointData().HasArray("AI_Cp")
+    assert output(flow, 2).GetNumberOfPoints() == 0
+    flow.SMProxy.UpdatePropertyInformation()
+    assert "aoa 40" in flow.SMProxy.GetProperty("Status").GetElement(0)
+    assert run(flow, Extrapolate=1)["verdict"] == "outside"
+    assert "no model" in refusal(flow, ModelFile=str(WORK / "missing.safetensors"))
+
+
+def check_a_dead_worker_restarts():
+    flow = surrogate(volume(), **FLOW)
+    lift = run(flow)["CL"]
+    worker = ENGINE.start()
+    os.kill(worker.pid, signal.SIGKILL)
+    worker.wait()
+    assert run(flow, AngleOfAttack=5)["CL"] > lift
+
+
+def check_data_types_and_wall_choice():
+    for name, kind in (
+        ("grid.vts", "vtkStructuredGrid"),
+        ("wall.vtp", "vtkPolyData"),
+        ("blocks.vtm", "vtkMultiBlockDataSet"),
+    ):
+        flow = surrogate(
+            open_mesh(WORK / name),
+            **FLOW,
+            **{"WallBlocks": ["/Root/mybody"]} if "vtm" in name else {},
+        )
+        assert 0.6 < run(flow)["CL"] < 0.75
+        assert output(flow).IsA(kind)
+        assert all(b.GetPointData().HasArray("AI_Cp") for _, b in datasets.blocks_of(output(flow)))
+    assert "my body, other" in refusal(flow, WallBlocks=[])
+    grouped = simple.GroupDatasets(
+        Input=[open_mesh(WORK / "grid.vts")], OutputType="Partitioned Dataset Collection"
+    )
+    assert 0.6 < run(flow := surrogate(grouped, **FLOW))["CL"] < 0.75
+    assert output(flow).IsA("vtkPartitionedDataSetCollection")
+
+
+def check_points_with_a_wall_input():
+    image = simple.Wavelet(WholeExtent=[-2, 2, -2, 2, 0, 0])
+    for wall in "wall.vtp", "grid.vts":
+        flow = surrogate(image, Wall=open_mesh(WORK / wall), **FLOW)
+        run(flow)
+        assert output(flow).IsA("vtkImageData")
+        assert abs(array(output(flow), "AI_Velocity")[0, 0] - 1) < 0.05
+
+
+def check_streamlines_on_the_flow_grid():
+    flow = surrogate(open_mesh(WORK / "wall.vtp"), FlowGrid=1, **FLOW)
+    run(flow)
+    lines = simple.StreamTracer(
+        Input=simple.OutputPort(flow, 2),
+        SeedType="Line",
+        Vectors=["POINTS", "AI_Velocity"],
+        MaximumStreamlineLength=2,
+    )
+    lines.SeedType.Point1, lines.SeedType.Point2, lines.SeedType.Resolution = (
+        [-0.3, -0.2, 0],
+        [-0.3, 0.2, 0],
+        8,
+    )
+    lines.UpdatePipeline()
+    assert lines.GetDataInformation().GetBounds()[1] > 1.4
+
+
+def check_cell_data_and_error_arrays():
+    flow = surrogate(
+        volume(),
+        CellData=1,
+        ErrorArrays=1,
+        AngleOfAttack=3.1989918,
+        Reynolds=4655051.8,
+        Speed=72.618808,
+    )
+    run(flow)
+    assert output(flow).GetCellData().HasArray("AI_Velocity")
+    assert abs(array(output(flow), "AI_Cp_Error")).mean() < 0.01
+
+
+def check_each_model_shows_and_gets_its_own_conditions():
+    first = surrogate(volume(), **FLOW)
+    second = surrogate(
+        open_mesh(ROOT / "samples" / "meshes" / "rae2822.vtu"), Model="rae2822", Mach=0.73
+    )
+    drag = run(second)["CD"]
+    assert np.isclose(run(first)["CD"], GIVEN["CD"], rtol=1e-5)
+    assert run(second, Mach=0.78)["CD"] > 1.5 * drag
+    assert run(second, Model="Automatic")["model"] == "rae2822"
+    second.Model = "rae2822"
+    for flow, expected in (first, [1, 0, 0]), (second, [0, 1, 1]):
+        flow.UpdatePipelineInformation()
+        names = "TakesReynolds", "TakesMach", "IsGenerative"
+        assert [flow.SMProxy.GetProperty(name).GetElement(0) for name in names] == expected
+
+
+def check_a_model_file_with_parameters():
+    flow = surrogate(volume(), ModelFile=GIVEN["model"], Extrapolate=1)
+    assert run(flow)["flap"] == 11.5
+    assert run(flow, Parameters=["flap", "3"])["flap"] == 3
+    assert "Did you mean 'flap'" in refusal(flow, Parameters=["flop", "3"])
+
+
+def check_animation():
+    flow = surrogate(volume(), **FLOW)
+    scene = simple.GetAnimationScene()
+    scene.PlayMode, scene.NumberOfFrames = "Sequence", 3
+    track = simple.GetAnimationTrack("AngleOfAttack", index=0, proxy=flow)
+    track.KeyFrames = [simple.CompositeKeyFrame(KeyTime=t, KeyValues=[8 * t]) for t in (0, 1)]
+    scene.GoToLast()
+    assert run(flow)["aoa"] == 8
+
+
+def check_state_files():
+    simple.ResetSession()
+    flow = surrogate(volume(), ReferenceArea=2, **FLOW | {"AngleOfAttack": 0})
+    simple.RenameSource("flow", flow)
+    before = run(flow)
+    servermanager.SaveState(str(WORK / "state.pvsm"))
+    simple.Delete(flow)
+    simple.LoadState(str(WORK / "state.pvsm"))
+    assert run(simple.FindSource("flow")) == before
+
+
+def check_solver_files():
+    for path, expected in GIVEN["solver files"].items():
+        flow = surrogate(open_mesh(path), Extrapolate=1, **FLOW)
+        if isinstance(expected, str):
+            assert expected in refusal(flow), path
+        else:
+            assert np.isclose(run(flow)["CL"], expected, rtol=1e-3), path
+
+
+results = {}
+for check in [name for name in dir() if name.startswith("check_")]:
+    try:
+        globals()[check]()
+        results[check] = "ok"
+    except Exception:
+        results[check] = traceback.format_exc()
+(WORK / "results.json").write_text(json.dumps(results | {"worker": ENGINE.start().pid}))
+os.kill(os.getpid(), signal.SIGKILL)

@@ -1,0 +1,203 @@
+"""The filter in each real ParaView."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import pyvista as pv
+
+from surrogate_engine import SurrogateError, read_mesh
+from surrogate_engine.cli import main
+
+from .conftest import need
+from .support import CASES, DAT, FLOW, RAE_WALL, ROOT, VOLUME, c_mesh, read_rows, write_rows
+
+INSIDE, SCRIPTS = Path(__file__).with_name("in_paraview"), ROOT / "samples" / "scripts"
+CHECKS = re.findall(r"^def (check_\w+)", (INSIDE / "checks.py").read_text(), re.MULTILINE)
+SOLVER_FILES = [
+    "generated/openfoam/airFoil2D_313.vtm",
+    "generated/openfoam/walls_313_legacy.vtk",
+    "generated/openfoam/case/case.foam",
+    "generated/su2/vol_solution.vtm",
+    "generated/su2/vol_solution.cgns",
+    "generated/su2/surface.cgns",
+    "generated/su2/vol_solution.dat",
+    "cgns/cfl3d_multielement_adf.cgns",
+    "cgns/adflow_wing_surf_adf.cgns",
+    "cgns/adflow_wing_vol_adf.cgns",
+    "vtk/su2_aircraft_surface.vtu",
+    "stl/yf23_binary.stl",
+    "fluent/cylinder_Re35.case",
+]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return condition()
+
+
+@pytest.fixture(scope="session")
+def work(tmp_path_factory, airfoil, trained):
+    folder, expected = (
+        tmp_path_factory.mktemp("paraview"),
+        airfoil.predict(VOLUME, speed=45, **FLOW),
+    )
+    np.save(folder / "velocity.npy", expected.mesh["AI_Velocity"])
+    c_mesh().save(folder / "grid.vts")
+    (wall := read_mesh(DAT)).save(folder / "wall.vtp")
+    pv.MultiBlock({"my body": wall, "other": wall.translate((3, 0, 0))}).save(folder / "blocks.vtm")
+    table = write_rows(
+        folder / "cases.csv",
+        [row | {"flap": n, "split": "train"} for n, row in enumerate(read_rows(CASES))],
+    )
+    given = {
+        "CD": expected.coefficients["CD"],
+        "model": str(trained("parameters=flap", cases=table)),
+        "solver files": {},
+    }
+    for path in (ROOT.parent / "shared/data/solver-files" / name for name in SOLVER_FILES):
+        if path.exists():
+            try:
+                outcome = airfoil.predict(path, extrapolate=True, **FLOW).coefficients["CL"]
+            except SurrogateError as error:
+                outcome = str(error)[:40]
+            given["solver files"][str(path)] = outcome
+    (folder / "given.json").write_text(json.dumps(given))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def results(pvpython, work):
+    (work / "results.json").unlink(missing_ok=True)
+    done = subprocess.run(
+        [pvpython, INSIDE / "checks.py", work], capture_output=True, text=True, timeout=300
+    )
+    assert (work / "results.json").exists(), done.stderr
+    return json.loads((work / "results.json").read_text())
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_filter(results, check, request):
+    if check == "check_solver_files":
+        request.getfixturevalue("data")
+    assert results[check] == "ok", results[check]
+
+
+def test_no_worker_outlives_a_killed_paraview(results):
+    status = Path(f"/proc/{results['worker']}/stat")
+    assert wait_for(lambda: not status.exists() or ") Z" in status.read_text(), 10)
+
+
+@pytest.fixture(scope="session")
+def display():
+    need(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        server.terminate()
+
+
+def test_one_mesh_to_a_vtu_and_a_picture(pvpython, display, tmp_path):
+    command = [
+        pvpython,
+        SCRIPTS / "one_mesh.py",
+        VOLUME,
+        tmp_path / "flow.vtu",
+        tmp_path / "flow.png",
+    ]
+    subprocess.run(command, env=display, check=True, timeout=120)
+    assert np.isfinite(pv.read(tmp_path / "flow.vtu")["AI_Velocity"]).all()
+    assert len(np.unique(pv.read(tmp_path / "flow.png").active_scalars, axis=0)) > 100
+    failed = subprocess.run(
+        [*command[:3], tmp_path / "no.vtu", "--aoa", "40"],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert failed.returncode
+    assert "aoa 40" in failed.stderr
+    assert not (tmp_path / "no.vtu").exists()
+
+
+def test_a_batch_finishes_past_a_bad_mesh(pvpython, tmp_path):
+    (tmp_path / "a_cut.vtu").write_bytes(VOLUME.read_bytes()[:5000])
+    for mesh in VOLUME, RAE_WALL:
+        shutil.copy(mesh, tmp_path)
+    (tmp_path / "table.csv").write_text("Alpha;Re\n0;3e6\n2,5;3e6\n")
+    done = subprocess.run(
+        [
+            pvpython,
+            SCRIPTS / "many_meshes.py",
+            tmp_path,
+            tmp_path / "table.csv",
+            tmp_path / "out.csv",
+        ],
+        timeout=120,
+    )
+    rows = read_rows(tmp_path / "out.csv")
+    assert done.returncode
+    assert [row["verdict"] == "failed" for row in rows] == [True] * 2 + [False] * 4
+    assert float(rows[3]["CL"]) - float(rows[2]["CL"]) == pytest.approx(0.27, abs=0.02)
+
+
+def test_doctor(pvpython, monkeypatch, capsys):
+    monkeypatch.setenv("AI_SURROGATE_PARAVIEW", str(pvpython.parent))
+    assert main(["doctor"]) == 0
+    assert "predicts a lift" in capsys.readouterr().out
+
+
+def test_typing_an_angle_in_the_gui(pvpython, display, tmp_path):
+    report = tmp_path / "report.jsonl"
+    env = display | {
+        "AI_SURROGATE_PARAVIEW": str(pvpython.parent),
+        "REPORT": str(report),
+        "HOME": str(tmp_path),
+    }
+    code = "import sys; from surrogate_engine.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", code, "paraview", "--dr", f"--script={INSIDE / 'gui.py'}", DAT]
+
+    def rows():
+        return (
+            [json.loads(line) for line in report.read_text().splitlines()]
+            if report.exists()
+            else []
+        )
+
+    def xdotool(*arguments):
+        return subprocess.run(
+            ["xdotool", *map(str, arguments)], env=env, capture_output=True, text=True
+        ).stdout
+
+    with subprocess.Popen(command, env=env, start_new_session=True) as gui:
+        try:
+            assert wait_for(rows, 120)
+            window = xdotool("search", "--onlyvisible", "--name", "^ParaView").split()[0]
+            xdotool(
+                "windowmove",
+                window,
+                0,
+                0,
+                "windowsize",
+                window,
+                1400,
+                1000,
+                "windowfocus",
+                window,
+                "sleep",
+                2,
+            )
+            TYPE
+            assert wait_for(lambda: rows()[-1]["aoa"] == 7, 20)
+            assert rows()[-1]["CL"] - rows()[0]["CL"] == pytest.approx(0.54, abs=0.03)
+        finally:
+            os.killpg(gui.pid, signal.SIGKILL)
