@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import paraview
-from paraview.util.vtkAlgorithm import VTKPythonAlgorithmBase, smproperty, smproxy
+from paraview.util.vtkAlgorithm import VTKPythonAlgorithmBase, smhint, smproperty, smproxy
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm, vtkStreamingDemandDrivenPipeline
 from vtkmodules.vtkParallelCore import vtkMultiProcessController
@@ -32,8 +33,16 @@ def _refuse_pieces() -> None:
         raise FilterError("Under MPI each rank has only a piece of the body. Run on one rank.")
 
 
+def _summary(row: dict[str, Any]) -> str:
+    """The table's first cell, which ParaView shows in the render view."""
+    forces = "   ".join(f"{name} {row[name]:.4f}" for name in ("CL", "CD", "CM") if name in row)
+    judged = f"{row['model']}: {row['verdict']}" + f" ({row['reason']})" * bool(row["reason"])
+    return f"{forces}\n{textwrap.fill(judged, 70)}"
+
+
 @smproxy.filter(name="AISurrogate", label="AI Surrogate")
 @smproperty.xml(panel.XML)
+@smhint.xml('<OutputPort index="1" name="Coefficients" type="text"/>')
 @panel.with_setters
 class AISurrogateFilter(VTKPythonAlgorithmBase):
     """Predicts Cp, Cf, velocity and forces on a mesh with a neural surrogate of RANS."""
@@ -80,11 +89,13 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
             reply, arrays = self._link.predict(self.panel, mesh, wall)
         except FilterError as error:
             self._status = str(error)
-            datasets.fill_table(table, {"verdict": "failed", "reason": self._status})
+            datasets.fill_table(
+                table, {"summary": "No prediction", "verdict": "failed", "reason": self._status}
+            )
             paraview.print_error(f"AI Surrogate: {error}")
             return 1
         datasets.attach(output, reply["spans"], arrays)
-        datasets.fill_table(table, reply["row"])
+        datasets.fill_table(table, {"summary": _summary(reply["row"]), **reply["row"]})
         if "grid" in reply:
             datasets.fill_grid(grid, reply["grid"], arrays)
         self._status = "ok"

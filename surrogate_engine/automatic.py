@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from typing import Any
 
 from .analysis.validity import complete_conditions
 from .catalogue import bundled_models
@@ -12,7 +13,7 @@ from .surrogate import BoundMesh, Surrogate
 AUTOMATIC = "Automatic"
 _RANK = {"ok": 0, "caution": 1, "outside": 2}
 
-Conditions = Mapping[str, float | None]
+Conditions = Mapping[str, Any]
 
 
 @cache
@@ -24,7 +25,7 @@ class Binder:
     """One mesh, bound on demand to a named model or to each bundled one."""
 
     def __init__(
-        self, model: str, mesh: MeshSource, wall: WallSource = None, **options: object
+        self, model: str, mesh: MeshSource, wall: WallSource = None, **options: Any
     ) -> None:
         is_automatic = model.lower() == AUTOMATIC.lower()
         self._models = (
@@ -42,7 +43,7 @@ class Binder:
             try:
                 bound = self._bind(surrogate)
                 complete_conditions(surrogate.card, conditions_for(surrogate))
-                trial = bound.predict(**conditions_for(surrogate), extrapolate=True, fields=False)  # type: ignore[arg-type]
+                trial = bound.predict(**conditions_for(surrogate), extrapolate=True, fields=False)
             except SurrogateError as error:
                 refusals.append(error)
                 continue

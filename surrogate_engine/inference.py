@@ -120,8 +120,8 @@ class BoundPoints:
             return np.empty(0, np.int64), np.empty(0, np.float32)
         offset = torch.from_numpy(positions - centre).T.contiguous()
         low, high = (offset.new_tensor(side)[:, None] for side in (reach.low, reach.high))
-        beyond = torch.maximum(offset / low, offset / high).amax(0)
-        beyond = beyond.maximum(offset.square().sum(0).sqrt() / reach.radius).numpy()
+        outside_box = torch.maximum(offset / low, offset / high).amax(0)
+        beyond = outside_box.maximum(offset.square().sum(0).sqrt() / reach.radius).numpy()
         far = np.flatnonzero(beyond > 1)
         positions[far] = centre + (positions[far] - centre) / beyond[far, None]
         return far, (beyond[far] ** (1 - len(centre))).astype(np.float32)

@@ -219,15 +219,14 @@ def test_the_shape_encoder_is_second_order_and_tells_shapes_apart(airfoil):
     store, _ = open_store([CASES], Reading())
     bodies = Sampler(store, airfoil.card, range(3), torch.device("cpu")).bodies
     torch.manual_seed(0)
-    encoder, losses = DistanceEncoder(store.space).eval(), []
+    encoder = DistanceEncoder(store.space).eval()
     encoder.fit(bodies)
-    assert encoder(bodies).shape == (3, 8)
-    for change in 0.01, -0.01, 0:
-        torch.manual_seed(1)
-        encoder.log_rate.data = torch.tensor(0.01).log() + change
-        losses.append(encoder.loss(bodies))
-    (slope,) = torch.autograd.grad(losses[2], encoder.log_rate)
-    assert float(slope) == pytest.approx((losses[0] - losses[1]).item() / 0.02, rel=0.05)
+    problem, slopes = (encoder.probes, bodies.probe_distances), []
+    for second_order in True, False:
+        loss = encoder._misfit(encoder._adapt(*problem, second_order), *problem).sum()
+        slopes.append(torch.autograd.grad(loss, encoder.field.head.weight)[0].numpy())
+    assert loss < encoder._misfit(torch.zeros(3, 8), *problem).sum()
+    assert relative(*slopes) > 0.01
     assert torch.pdist(encoder(bodies)).min() > 0
 
 

@@ -22,6 +22,8 @@ from .support import CASES, DAT, FLOW, RAE_WALL, ROOT, VOLUME, c_mesh, read_rows
 
 INSIDE, SCRIPTS = Path(__file__).with_name("in_paraview"), ROOT / "samples" / "scripts"
 CHECKS = re.findall(r"^def (check_\w+)", (INSIDE / "checks.py").read_text(), re.MULTILINE)
+ANGLE_BOX = 230, 718
+"""On the screen, in Debian's ParaView with no saved settings."""
 SOLVER_FILES = [
     "generated/openfoam/airFoil2D_313.vtm",
     "generated/openfoam/walls_313_legacy.vtk",
@@ -156,15 +158,17 @@ def test_doctor(pvpython, monkeypatch, capsys):
     assert "predicts a lift" in capsys.readouterr().out
 
 
-def test_typing_an_angle_in_the_gui(pvpython, display, tmp_path):
+def test_typing_an_angle_in_the_gui(display, tmp_path):
+    need(Path("/usr/lib/python3/dist-packages/paraview").exists(), "Debian's ParaView")
     report = tmp_path / "report.jsonl"
     env = display | {
-        "AI_SURROGATE_PARAVIEW": str(pvpython.parent),
+        "AI_SURROGATE_PARAVIEW": "/usr/bin",
+        "MESH": str(VOLUME),
         "REPORT": str(report),
         "HOME": str(tmp_path),
     }
     code = "import sys; from surrogate_engine.cli import main; sys.exit(main())"
-    command = [sys.executable, "-c", code, "paraview", "--dr", f"--script={INSIDE / 'gui.py'}", DAT]
+    command = [sys.executable, "-c", code, "paraview", "--dr", f"--script={INSIDE / 'gui.py'}"]
 
     def rows():
         return (
@@ -196,7 +200,7 @@ def test_typing_an_angle_in_the_gui(pvpython, display, tmp_path):
                 "sleep",
                 2,
             )
-            TYPE
+            xdotool("mousemove", *ANGLE_BOX, "click", "--repeat", 2, 1, "key", "7", "Tab", "alt+a")
             assert wait_for(lambda: rows()[-1]["aoa"] == 7, 20)
             assert rows()[-1]["CL"] - rows()[0]["CL"] == pytest.approx(0.54, abs=0.03)
         finally:

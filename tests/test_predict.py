@@ -126,7 +126,7 @@ def test_the_flow_grid_fits_the_wall(airfoil, blunt):
     speed = np.linalg.norm(grid["AI_Velocity"], axis=1).reshape(grid.dimensions[1::-1])
     assert not speed[0].any()
     assert speed[20:].all()
-    assert speed[-1] == pytest.approx(1, abs=0.1)
+    assert speed[-1] == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,9 @@ def load_config(source: Path, overrides: Sequence[str] = (), **options: object) 
     `overrides` are `key.path=value`; `options` are the same, as values, and None is skipped.
     """
     is_config = source.suffix.lower() in (".yaml", ".yml")
-    own = _with_paths(_read_yaml(source), source.parent) if is_config else {"cases": source}
+    own: dict[str, Any] = (
+        _with_paths(_read_yaml(source), source.parent) if is_config else {"cases": source}
+    )
     changes = {key: value for key, value in options.items() if value is not None}
     for override in overrides:
         key, has_value, text = override.partition("=")
@@ -129,7 +131,7 @@ class _Loader(yaml.SafeLoader):
                 problem=f"'{key}' is given twice", problem_mark=node.start_mark
             )
         pairs = super().construct_mapping(node, deep).items()
-        return {k.lower() if str(k).lower() in _OPTIONS else k: value for k, value in pairs}
+        return {str(k).lower() if str(k).lower() in _OPTIONS else k: value for k, value in pairs}
 
 
 _SECTIONS: list[type[BaseModel]] = [Config, Training, *get_args(get_args(NetworkSettings)[0])]

@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import write_table
@@ -50,7 +51,7 @@ def inspect_cases(config: Config, as_json: bool) -> None:
     raise_together(problems)
 
 
-def _sizes(case: PreparedCase) -> dict[str, object]:
+def _sizes(case: PreparedCase) -> dict[str, Any]:
     cp = case.arrays["wall/fields/Cp"]
     counts = {
         f"{part}_points": len(case.arrays.get(f"{part}/points", ())) for part in ("wall", "volume")
@@ -58,7 +59,7 @@ def _sizes(case: PreparedCase) -> dict[str, object]:
     return counts | {"cp_range": [float(cp.min()), float(cp.max())]}
 
 
-def _table(cases: list[dict]) -> list[list[str]]:
+def _table(cases: list[dict[str, Any]]) -> list[list[str]]:
     conditions = list(dict.fromkeys(name for case in cases for name in case["conditions"]))
     table = [["name", "split", "wall", "volume", *conditions, "Cp range", "CL", "CD", "CM"]]
     for case in cases:

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import replacing
@@ -79,9 +80,7 @@ class Store:
         with h5py.File(path, locking=False) as file:
             index = json.loads(file["index"][()])
             self.key, self.reading = str(file.attrs["key"]), str(file.attrs["reading"])
-        self.space = Space(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in index["space"].items()}
-        )
+        self.space = TypeAdapter(Space).validate_python(index["space"])
         self.records = [CaseRecord(**record) for record in index["records"]]
         self._bytes = np.memmap(path, mode="r")
         self._arrays: list[dict[str, NDArray]] = [

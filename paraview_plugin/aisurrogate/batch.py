@@ -50,6 +50,7 @@ def run(flow: Any, **properties: Any) -> dict[str, Any]:
     row = {column.GetName(): column.GetValue(0) for column in columns}
     if row.get("verdict", "failed") == "failed":
         raise FilterError(row.get("reason", "The filter did not run. Check its input."))
+    del row["summary"]
     return row
 
 

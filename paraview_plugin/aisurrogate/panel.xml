@@ -88,7 +88,7 @@
   <DoubleVectorProperty name="MomentOrigin" label="Moment Origin" command="SetMomentOrigin" number_of_elements="3" default_values="0 0 0">
     <Documentation>Left at (0, 0, 0), it is the quarter chord.</Documentation>
   </DoubleVectorProperty>
-  <PropertyGroup label="Reference Values (0: from the body)">
+  <PropertyGroup label="References (0: automatic)">
     <Property name="ReferenceLength"/><Property name="ReferenceArea"/><Property name="MomentOrigin"/><Property name="MomentAboutZero"/>
   </PropertyGroup>
 

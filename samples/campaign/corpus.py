@@ -38,10 +38,9 @@ def pack(out: Path, set_name: str, corpus: Path) -> int:
             stacked: dict[str, Any] = {
                 key: np.stack([group[n][key] for n in names]) for key in group[names[0]]
             }
+            stacked |= {"names": names, "cells": stacked["cells"][0]}
             with replacing(folder / file) as scratch:
-                np.savez_compressed(
-                    scratch, **stacked | {"names": names, "cells": stacked["cells"][0]}
-                )
+                np.savez_compressed(scratch, **stacked)
             rows |= {n: {"name": n, "file": f"{file}#{n}", **case_row(fresh[n])} for n in names}
     rejected = _rows(folder / "rejected.csv") | {r["name"]: r for r in rejected_rows(out, set_name)}
     for name, table in ("cases.csv", rows), ("rejected.csv", rejected):

@@ -126,9 +126,9 @@ def _against_range(name: str, value: float, span: Range, pitch: float) -> list[F
     same, near = _SAME.get(name, (1e-6 * abs(high), 1e-2 * abs(high)))
     limits = max(same, 0.01 * (high - low)), max(near, _MARGIN * (high - low))
     subject = f"{name} {value:.4g}"
-    if name == "aoa" and abs(pitch) > 0.5:
+    if name == "aoa" and abs(pitch) > 0.05:
         subject = (
-            f"the incidence {value:.4g} (aoa plus the {pitch:.3g} degrees of pitch in the mesh)"
+            f"aoa {value - pitch:.4g}, an incidence of {value:.3g} with the pitch in the mesh,"
         )
     trained = f"{span.low:.4g}" + (f" to {span.high:.4g}" if span.high > span.low else "")
     return _graded(max(low - at, at - high), limits, f"{subject} is outside the trained {trained}")

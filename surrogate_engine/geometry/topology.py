@@ -106,4 +106,6 @@ def _enclosed_volumes(wall: Wall, parts: Index) -> Real:
     size = np.linalg.norm(wall.element_areas, axis=1)
     moments = np.stack([np.bincount(parts, size * axis) for axis in centres.T], axis=1)
     centroids = moments / np.maximum(np.bincount(parts, size), 1e-300)[:, None]
-    return np.bincount(parts, ((centres - centroids[parts]) * wall.element_areas).sum(1))
+    return np.bincount(parts, ((centres - centroids[parts]) * wall.element_areas).sum(1)).astype(
+        float
+    )

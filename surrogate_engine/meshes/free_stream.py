@@ -60,8 +60,8 @@ def find_free_stream(
         is_exact = distance[far].min() > _UNDISTURBED * np.ptp(wall_points, axis=0).max()
         if velocity := velocity_of(volume.arrays, velocity_name):
             measured = axes @ np.nanmedian(velocity.values[far], axis=0)
-        if density := find_array(volume.arrays, "density"):
-            far_density = float(np.nanmedian(density.values[far]))
+        if stored := find_array(volume.arrays, "density"):
+            far_density = float(np.nanmedian(stored.values[far]))
     for block in (b for b in blocks if _INLET.search(b.name + b.boundary_type)):
         if inlet := velocity_of(block.data.cell_data) or velocity_of(block.data.point_data):
             # A far field imposes the free stream only where the flow comes in.

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pyvista as pv
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from ..errors import MeshError
 from .blocks import split_blocks
@@ -40,7 +41,8 @@ def read_mesh(path: str | os.PathLike[str]) -> pv.DataObject:
     reader = import_module(f".formats.{READERS[suffix]}", __package__)
     try:
         mesh = reader.read(path)
-        split_blocks(mesh)
+        for block in split_blocks(mesh):
+            _check_cells(block.data)
     except MeshError as error:
         raise MeshError(f"{path}: {error}") from error
     except Exception as error:  # Other people's parsers raise anything on a damaged file.
@@ -49,3 +51,14 @@ def read_mesh(path: str | os.PathLike[str]) -> pv.DataObject:
             f"{path} is damaged or not a {suffix} file ({cause[:200]}). Export it again."
         ) from error
     return mesh
+
+
+def _check_cells(data: pv.DataSet) -> None:
+    """VTK's filters crash on a cell that names a point which is not there."""
+    lists = [data.GetCells()] if isinstance(data, pv.UnstructuredGrid) else []
+    if isinstance(data, pv.PolyData):
+        lists = [data.GetLines(), data.GetPolys(), data.GetStrips()]
+    for cells in (cells for cells in lists if cells and cells.GetNumberOfConnectivityIds()):
+        ids = vtk_to_numpy(cells.GetConnectivityArray())
+        if ids.min() < 0 or ids.max() >= data.n_points:
+            raise MeshError("some cells name points that the file lacks. Export it again.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyvista as pv
@@ -19,8 +20,8 @@ from .planes import flow_axes, plane_normal, round_off
 from .read import read_mesh
 from .walls import choose_wall, volume_blocks
 
-MeshSource = str | os.PathLike[str] | vtkDataObject
-WallSource = MeshSource | Sequence[str] | None
+MeshSource: TypeAlias = str | os.PathLike[str] | vtkDataObject
+WallSource: TypeAlias = MeshSource | Sequence[str] | None
 """A mesh that is or holds the wall, or names of blocks."""
 
 _FLUID_VOTES = 2000

@@ -79,8 +79,8 @@ class SolutionReader:
         result = CfdSolution(self._rule, points, self._conditions, far, notes=self._notes)
         readers = {"cp": self._cp, "velocity": self._velocity, "eddy_viscosity": self._eddy}
         own = [name for name in self._names if name not in SOURCES]
-        for key in [*readers, *own] if volume else ():
-            if self._is_wanted(key):
+        for key in [*readers, *own]:
+            if volume and self._is_wanted(key):
                 values = readers[key](volume) if key in readers else self._own(key, volume)
                 if values is not None:
                     result.volume_fields[BUILT_IN.get(key, key)] = values

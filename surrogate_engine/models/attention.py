@@ -3,10 +3,15 @@
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
+_SHORT = 512
+
 
 def attend(q: Tensor, k: Tensor, v: Tensor, is_linear: bool) -> Tensor:
     """On (case, token, head, size). The linear form is FluidFlow's equation 8."""
     q, k, v = (part.transpose(1, 2) for part in (q, k, v))
+    if not is_linear and q.is_cpu and q.requires_grad and q.shape[2] <= _SHORT:
+        # On a CPU the fused kernel's backward pass is several times slower than this.
+        return ((q * q.shape[3] ** -0.5 @ k.mT).softmax(3) @ v).transpose(1, 2).flatten(2)
     if not is_linear:
         return scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
     q, k = q.relu(), k.relu()
@@ -31,6 +36,5 @@ class Attention(nn.Module):
             norm(part.float().unflatten(2, (-1, self.norm_size))).flatten(2).to(v.dtype)
             for norm, part in ((self.q_norm, q), (self.k_norm, k))
         )
-        return self.out(
-            attend(*(p.unflatten(2, (self.heads, -1)) for p in (q, k, v)), self.is_linear)
-        )
+        q, k, v = (part.unflatten(2, (self.heads, -1)) for part in (q, k, v))
+        return self.out(attend(q, k, v, self.is_linear))

@@ -1,5 +1,7 @@
 """FluidFlow's diffusion transformer, on patches of a sequence of any length."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, silu
@@ -25,7 +27,8 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor, embedding: Tensor) -> Tensor:
         modulations = self.modulation(embedding).view(len(embedding), 2, 3, 1, -1).unbind(1)
-        for norm, layer, modulation in zip(self.norms, (self.attention, self._swiglu), modulations):
+        layers: list[Callable[[Tensor], Tensor]] = [self.attention, self._swiglu]
+        for norm, layer, modulation in zip(self.norms, layers, modulations):
             shift, scale, gate = modulation.unbind(1)
             tokens = torch.addcmul(
                 tokens, gate, layer(torch.addcmul(shift, norm(tokens), 1 + scale))

@@ -89,7 +89,7 @@ class SectionField(Field):
         answers = [member(flow.features[seen], code[seen]) for member in members]
         outputs, log_spreads = map(torch.cat, zip(*answers))
         seen = seen.repeat(len(members))
-        picked = (bundle.map(lambda tensor: tensor[seen]) for bundle in (flow, body))
+        picked = flow.map(lambda tensor: tensor[seen]), body.map(lambda tensor: tensor[seen])
         fields, loads = section_wall.correct_theory(
             outputs, *picked, conditions["aoa"][seen], self.scales
         )

@@ -1,5 +1,7 @@
 """The loss of the `field` and `flow` families, and the scales of their targets."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
@@ -18,7 +20,7 @@ class FieldScales(nn.Module):
     def __init__(self, widths: dict[str, int]) -> None:
         super().__init__()
         self.widths = widths
-        self.scales = nn.ModuleList(Standardiser(width) for width in widths.values())
+        self.scales: Any = nn.ModuleList(Standardiser(width) for width in widths.values())
 
     def observe(self, fields: Fields) -> None:
         for name, scale in zip(self.widths, self.scales):

@@ -155,7 +155,8 @@ class GeneralFlowMatching(Flow):
                 conditions, code, None, self.targets.restore(outputs), None, None, body.anchors
             )
 
-        return _Task(wall_features(*body.anchors.chunk(2, dim=1), inflow), code, finish)
+        position, normal = body.anchors.chunk(2, dim=1)
+        return _Task(wall_features(position, normal, inflow), code, finish)
 
     def loss(self, batch: Batch) -> Tensor:
         nearest = (

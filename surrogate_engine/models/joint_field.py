@@ -58,7 +58,7 @@ class Perceptron(JointField):
         ]
         self.layers = perceptron(sizes, nn.ELU)
         self.dropout = nn.Dropout(settings.dropout)
-        for layer in self.layers[::2]:
+        for layer in (layer for layer in self.layers if isinstance(layer, nn.Linear)):
             nn.init.xavier_uniform_(layer.weight)
 
     def _inputs(self, points: Points, on_wall: bool) -> Tensor:

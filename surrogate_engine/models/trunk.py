@@ -1,5 +1,7 @@
 """The pointwise network of the `field` and `flow` families."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, silu
@@ -22,7 +24,7 @@ class Trunk(nn.Module):
     ) -> None:
         super().__init__()
         self.scale = Standardiser(features)
-        self.layers = nn.ModuleList(nn.Linear(n, width) for n in [features, *[width] * depth])
+        self.layers: Any = nn.ModuleList(nn.Linear(n, width) for n in [features, *[width] * depth])
         self.hyper = perceptron([code, 64, (depth + 1) * width])
         self.head, self.spread_head = nn.Linear(width, outputs), nn.Linear(width, spreads)
         for layer in self.head, self.spread_head, self.hyper[-1]:

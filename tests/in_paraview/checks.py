@@ -105,9 +105,7 @@ def check_data_types_and_wall_choice():
         assert output(flow).IsA(kind)
         assert all(b.GetPointData().HasArray("AI_Cp") for _, b in datasets.blocks_of(output(flow)))
     assert "my body, other" in refusal(flow, WallBlocks=[])
-    grouped = simple.GroupDatasets(
-        Input=[open_mesh(WORK / "grid.vts")], OutputType="Partitioned Dataset Collection"
-    )
+    grouped = simple.GroupDatasets(Input=[open_mesh(WORK / "grid.vts")], OutputType=38)
     assert 0.6 < run(flow := surrogate(grouped, **FLOW))["CL"] < 0.75
     assert output(flow).IsA("vtkPartitionedDataSetCollection")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paraview import simple
 
-flow = simple.AISurrogate(Input=simple.GetActiveSource())
+flow = simple.AISurrogate(Input=simple.OpenDataFile(os.environ["MESH"]))
 algorithm = flow.GetClientSideObject()
 
 

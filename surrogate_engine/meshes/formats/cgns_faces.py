@@ -79,7 +79,7 @@ class ZoneFaces:
         indices = indices.reshape(-1, len(self._zone.read()) // 3) - 1
         indices = np.pad(indices, [(0, 0), (0, 3 - indices.shape[1])])
         if not is_range:
-            return self._between(np.ravel_multi_index(indices.T, self._grid.dimensions, order="F"))
+            return self._between(indices @ np.cumprod([1, *self._grid.dimensions[:2]]))
         patch = self._grid.extract_subset(np.c_[indices.min(0), indices.max(0)].ravel())
         patch.clear_cell_data()  # They are the neighbouring cells' values, not the wall's.
         return patch

@@ -1,6 +1,7 @@
 """OpenFOAM cases at their latest time, with each patch's type, which VTK drops."""
 
 import gzip
+import math
 import re
 from pathlib import Path
 
@@ -44,6 +45,13 @@ def read(path: Path) -> pv.MultiBlock:
     viscosity = re.search(rf"^\s*nu\s[^;]*?({_FLOAT})\s*;", settings, re.MULTILINE)
     note = f"time {max(_latest(root), 0):g} of the {'decomposed' if decomposed else 'whole'} case"
     record(mesh, note, viscosity=float(viscosity[1]) if viscosity else None)
+    for time in (folder for folder in root.iterdir() if re.fullmatch(_FLOAT, folder.name)):
+        is_latest = float(time.name) == _latest(root)
+        if is_latest and (
+            far := re.search(r"freestreamValue\s+uniform\s*\((.*?)\)", _text(time / "U"))
+        ):
+            velocity = [float(part) for part in far[1].split()]
+            record(mesh, speed=math.hypot(*velocity), direction=velocity)
     return mesh
 
 
