@@ -7,7 +7,8 @@ from typing import Any
 from .analysis.validity import complete_conditions
 from .catalogue import bundled_models
 from .errors import OutOfRangeError, SurrogateError
-from .meshes.scene import MeshSource, WallSource, load
+from .meshes.read import MeshSource, load
+from .meshes.scene import WallSource
 from .surrogate import BoundMesh, Surrogate
 
 AUTOMATIC = "Automatic"

@@ -37,3 +37,8 @@ def peek_conditions(path: Path) -> dict[str, Any]:
         return {"ranges": ranges, "family": card["network"]["family"]}
     except (SafetensorError, OSError, TypeError, KeyError, ValueError) as error:
         raise ModelError(f"{path} is damaged or is not a model file. Copy it again.") from error
+
+
+def figure_text(name: str, value: float) -> str:
+    """One of a model's test figures."""
+    return f"{100 * value:.2g} %" if "relative" in name else f"{value:.3g}"

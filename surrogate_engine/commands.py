@@ -10,7 +10,7 @@ from typing import Any
 
 from .analysis.validity import complete_conditions
 from .automatic import Binder
-from .catalogue import bundled_models, find_model
+from .catalogue import bundled_models, figure_text, find_model
 from .errors import OutOfRangeError, SurrogateError
 from .files import refuse_overwrite, write_table
 from .meshes.write import check_suffix
@@ -83,10 +83,7 @@ def models(options: Namespace) -> None:
                 f"{span.low:.4g} to {span.high:.4g}" if is_input else f"{span.low:.4g}, fixed"
             )
         lines["learnt from"] = card.source
-        lines |= {
-            k: f"{100 * v:.2g} %" if "relative" in k else f"{v:.3g}"
-            for k, v in card.metrics.items()
-        }
+        lines |= {key: figure_text(key, value) for key, value in card.metrics.items()}
         print(f"{card.name}: {card.description}".strip(": "))
         print("".join(f"  {label:34} {text}\n" for label, text in lines.items() if text))
 

@@ -1,6 +1,7 @@
 """What the worker keeps for each filter in ParaView, and how it answers it."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from paraview_plugin.aisurrogate.wire import Arrays
 
 from .automatic import AUTOMATIC, Binder
-from .catalogue import PRETRAINED
 from .errors import SurrogateError
 from .meshes.arrays import is_needed_for_wall
 from .meshes.marshalled import assemble, example_outline
+from .meshes.write import readable_by_paraview
 from .surrogate import BoundMesh, Surrogate
 
 Message = dict[str, Any]
@@ -32,8 +33,10 @@ class Session:
             """The panel holds every condition; a model gets those that vary for it."""
             card = surrogate.card
             defaults = {n: span.default for n, span in card.conditions.items() if span.required}
-            shown = {*card.layout.inputs, *["mach"] * self._is_automatic}
-            return defaults | {n: v for n, v in panel.items() if n in shown and v is not None} | own
+            shown = {n: v for n, v in panel.items() if n in card.layout.inputs and v is not None}
+            if self._is_automatic and (panel["mach"] or "mach" in defaults):
+                shown["mach"] = panel["mach"] or 0.0  # It takes part in choosing the model.
+            return defaults | shown | own
 
         bound = self._binder.choose(taken)
         options = taken(bound.surrogate) | request["options"]
@@ -60,6 +63,10 @@ def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
         _sessions.pop(gone, None)
     if request["ask"] == "arrays":
         return {"needed": [name for name in request["names"] if is_needed_for_wall(name)]}, {}
+    if request["ask"] == "convert":
+        return {
+            "path": str(readable_by_paraview(Path(request["path"]), Path(request["folder"])))
+        }, {}
     if request["ask"] == "bind":
         _sessions.pop(request["filter"], None)
         _sessions[request["filter"]] = Session(request, arrays)
@@ -71,5 +78,4 @@ def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
 
 def warm_up() -> None:
     """Pay for imports and first calls while the user is still filling in the panel."""
-    if (PRETRAINED / "airfoil.safetensors").exists():
-        Binder(AUTOMATIC, example_outline()).choose(lambda _: {"aoa": 0.0, "reynolds": 3e6})
+    Binder(AUTOMATIC, example_outline()).choose(lambda _: {"aoa": 0.0, "reynolds": 3e6})

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import igl
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -97,10 +96,6 @@ class BoundPoints:
         near = find_nearest(self.placed.wall, positions)
         on_wall = np.flatnonzero(marked | (np.abs(near.distance) <= self._tolerance))
         inside = np.flatnonzero(~marked & (near.distance < -self._tolerance))
-        if len(inside) and self._card.layout.space.kind == "section":
-            # Where a thin tail's sides touch, the nearest segment may face away.
-            wall = self.placed.wall
-            inside = inside[igl.winding_number(wall.points, wall.elements, positions[inside]) > 0.5]
         volume = None
         if self._card.layout.volume and len(on_wall) + len(inside) < len(points):
             volume = self._prepare_volume(positions, near)

@@ -66,13 +66,8 @@ def launch(options: Namespace) -> int:
 
 
 def _openable(argument: str, scratch: Path) -> str:
-    """ParaView reads no airfoil .dat and no SU2 or Gmsh mesh, so it gets a converted copy."""
-    path = Path(argument)
-    if path.suffix.lower() not in (".dat", ".su2", ".msh") or not path.is_file():
+    if not Path(argument).is_file():
         return argument
-    from .meshes.read import read_mesh
-    from .meshes.write import write_mesh
+    from .meshes.write import readable_by_paraview
 
-    converted = scratch / (path.stem + (".vtu" if path.suffix.lower() == ".dat" else ".vtm"))
-    write_mesh(read_mesh(path), converted)
-    return str(converted)
+    return str(readable_by_paraview(Path(argument), scratch))

@@ -11,14 +11,15 @@ import torch
 
 from .analysis.forces import References, choose_references, coefficients_of
 from .analysis.uncertainty import coefficient_errors
-from .analysis.validity import Judge, complete_conditions, overall
+from .analysis.validity import Finding, Judge, complete_conditions, overall
 from .catalogue import find_model
 from .devices import best_device
 from .errors import MeshError, OutOfRangeError, SurrogateError
 from .geometry.flow_grid import flow_grid
 from .inference import BoundPoints
 from .meshes.blocks import split_blocks
-from .meshes.scene import MeshSource, Scene, WallSource, load_scene
+from .meshes.read import MeshSource
+from .meshes.scene import Scene, WallSource, load_scene
 from .meshes.sites import Sites
 from .meshes.walls import list_names
 from .meshes.write import structured_grid
@@ -128,17 +129,18 @@ class BoundMesh:
         stated = {
             n: v for n, v in seen.items() if n in card.conditions or conditions.get(n) is not None
         }
-        findings = self._shape_findings + self.surrogate.judge.conditions(stated, frame.pitch)
-        verdict = overall(findings)
-        if verdict == "outside" and not extrapolate:
-            why = "; ".join(finding.reason for finding in findings if finding.verdict == "outside")
-            raise OutOfRangeError(
-                f"Outside the range of the model '{card.name}': {why}. Change the input, train a "
-                "model that covers it, or ask to extrapolate and distrust the answer."
-            )
-
+        judge = self.surrogate.judge
+        findings = self._shape_findings + (
+            judge.conditions(stated, frame.pitch) or judge.together(seen)
+        )
+        if not extrapolate:
+            _refuse_if_outside(findings, card.name)
         references = self._references(reference_area, reference_length, moment_origin)
         solution = self._points.solve(seen, Sampling(seed, steps, guidance), fields)
+        findings += judge.answer(solution.load_spread)
+        if not extrapolate:
+            _refuse_if_outside(findings, card.name)
+
         arrays = {f"AI_{name}": values for name, values in solution.fields.items()}
         for name in arrays.keys() & {"AI_Velocity", "AI_Velocity_Std"} if "speed" in scales else ():
             arrays[name] *= scales["speed"]
@@ -151,7 +153,9 @@ class BoundMesh:
         errors_of = coefficient_errors(coefficients, solution.load_spread, card, frame, references)
         understood = {"model": card.name, **known, **self._describe(seen["aoa"], references)}
         reasons = [finding.reason for finding in findings]
-        return Prediction(coefficients, errors_of, verdict, reasons, understood, arrays, self.sites)
+        return Prediction(
+            coefficients, errors_of, overall(findings), reasons, understood, arrays, self.sites
+        )
 
     def flow_grid(self) -> "BoundMesh":
         """The same body in a structured grid, on which to see the flow around a bare wall."""
@@ -186,6 +190,14 @@ class BoundMesh:
         origin = self._in_mesh_axes(references.origin).tolist()
         described |= {f"moment_origin_{axis}": value for axis, value in zip("xyz", origin)}
         return described | {"source": self.surrogate.card.source}
+
+
+def _refuse_if_outside(findings: list[Finding], model: str) -> None:
+    if reasons := [finding.reason for finding in findings if finding.verdict == "outside"]:
+        raise OutOfRangeError(
+            f"Outside the range of the model '{model}': {'; '.join(reasons)}. Change the input, "
+            "train a model that covers it, or ask to extrapolate and distrust the answer."
+        )
 
 
 def _positive(scales: Mapping[str, float | None]) -> dict[str, float]:

@@ -14,31 +14,33 @@ import numpy as np
 import pytest
 import pyvista as pv
 
-from surrogate_engine import SurrogateError, read_mesh
+from surrogate_engine import Surrogate, read_mesh
+from surrogate_engine.catalogue import find_model
 from surrogate_engine.cli import main
 
 from .conftest import need
-from .support import CASES, DAT, FLOW, RAE_WALL, ROOT, VOLUME, c_mesh, read_rows, write_rows
+from .support import (
+    CASES,
+    DAT,
+    FLOW,
+    RAE_WALL,
+    ROOT,
+    VOLUME,
+    c_mesh,
+    read_rows,
+    sphere_flow,
+    write_rows,
+)
 
 INSIDE, SCRIPTS = Path(__file__).with_name("in_paraview"), ROOT / "samples" / "scripts"
 CHECKS = re.findall(r"^def (check_\w+)", (INSIDE / "checks.py").read_text(), re.MULTILINE)
 ANGLE_BOX = 230, 718
 """On the screen, in Debian's ParaView with no saved settings."""
-SOLVER_FILES = [
-    "generated/openfoam/airFoil2D_313.vtm",
-    "generated/openfoam/walls_313_legacy.vtk",
-    "generated/openfoam/case/case.foam",
-    "generated/su2/vol_solution.vtm",
-    "generated/su2/vol_solution.cgns",
-    "generated/su2/surface.cgns",
-    "generated/su2/vol_solution.dat",
-    "cgns/cfl3d_multielement_adf.cgns",
-    "cgns/adflow_wing_surf_adf.cgns",
-    "cgns/adflow_wing_vol_adf.cgns",
-    "vtk/su2_aircraft_surface.vtu",
-    "stl/yf23_binary.stl",
-    "fluent/cylinder_Re35.case",
-]
+SOLVER_FILES = {
+    "airfoil": "generated/*/*.* generated/openfoam/case/case.foam mesh/*.su2 airfoil/[cn]*.dat",
+    "2D": "airfoil/30p*.dat cgns/cfl3d* cgns/overset* fluent/*.case mesh/*.msh",
+    "3D": "cgns/adflow* vtk/*.vtu stl/*",
+}
 
 
 def wait_for(condition, seconds=60):
@@ -67,13 +69,18 @@ def work(tmp_path_factory, airfoil, trained):
         "model": str(trained("parameters=flap", cases=table)),
         "solver files": {},
     }
-    for path in (ROOT.parent / "shared/data/solver-files" / name for name in SOLVER_FILES):
-        if path.exists():
-            try:
-                outcome = airfoil.predict(path, extrapolate=True, **FLOW).coefficients["CL"]
-            except SurrogateError as error:
-                outcome = str(error)[:40]
-            given["solver files"][str(path)] = outcome
+    models = {"airfoil": find_model("airfoil")}
+    for kind, body in ("2D", pv.read(read_rows(CASES)[0]["surface"])), ("3D", sphere_flow()):
+        body.save(folder / f"{kind}.vtk")
+        table = write_rows(
+            folder / f"{kind}.csv", [{"file": f"{kind}.vtk", "aoa": a} for a in (0, 5)]
+        )
+        models[kind] = trained("body=general", cases=table)
+    for kind, patterns in SOLVER_FILES.items():
+        model, files = Surrogate.load(models[kind]), ROOT.parent / "shared/data/solver-files"
+        for path in (path for pattern in patterns.split() for path in files.glob(pattern)):
+            friction = model.predict(path, extrapolate=True, **FLOW).coefficients["CD_friction"]
+            given["solver files"][str(path)] = str(models[kind]), friction
     (folder / "given.json").write_text(json.dumps(given))
     return folder
 
@@ -158,7 +165,7 @@ def test_doctor(pvpython, monkeypatch, capsys):
     assert "predicts a lift" in capsys.readouterr().out
 
 
-def test_typing_an_angle_in_the_gui(display, tmp_path):
+def test_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
     need(Path("/usr/lib/python3/dist-packages/paraview").exists(), "Debian's ParaView")
     report = tmp_path / "report.jsonl"
     env = display | {
@@ -202,6 +209,7 @@ def test_typing_an_angle_in_the_gui(display, tmp_path):
             )
             xdotool("mousemove", *ANGLE_BOX, "click", "--repeat", 2, 1, "key", "7", "Tab", "alt+a")
             assert wait_for(lambda: rows()[-1]["aoa"] == 7, 20)
-            assert rows()[-1]["CL"] - rows()[0]["CL"] == pytest.approx(0.54, abs=0.03)
+            expected = airfoil.predict(VOLUME, aoa=7, reynolds=3e6).coefficients["CL"]
+            assert rows()[-1]["CL"] == pytest.approx(expected, rel=1e-5)
         finally:
             os.killpg(gui.pid, signal.SIGKILL)

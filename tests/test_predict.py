@@ -204,3 +204,20 @@ def test_saving(airfoil, tmp_path, suffix):
 def test_plain_arrays_and_the_training_loop_need_no_vtk():
     code = "import sys, trainer.train; sys.exit('vtkmodules' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_shape_that_puzzles_the_model_is_refused(airfoil):
+    xy = np.r_[naca(camber=0), [[1, 0]]]
+    side = np.sign(len(xy) // 2 - np.arange(len(xy)))
+    xy[:, 1] = np.where(xy[:, 0] > 0.5, side * np.maximum(abs(xy[:, 1]), 0.003), xy[:, 1])
+    with pytest.raises(OutOfRangeError, match="error bars"):
+        airfoil.predict(outline(xy), **FLOW)  # The tail has a tab.
+    drag = airfoil.predict(outline(xy), extrapolate=True, **FLOW).coefficients["CD"]
+    assert drag == pytest.approx(0.01, rel=0.5)
+
+
+def test_a_line_that_leaves_out_a_blunt_base_is_closed(airfoil):
+    xy = np.r_[naca(), [[1, 0]]]
+    xy[:, 1] += 0.0013 * xy[:, 0] * np.sign(len(xy) // 2 - np.arange(len(xy)))
+    whole, bare = (airfoil.predict(outline(xy, closed), **FLOW) for closed in (True, False))
+    assert bare.coefficients == pytest.approx(whole.coefficients)

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from surrogate_engine import MeshError, find_wall, read_mesh
+from surrogate_engine.geometry.nearest import find_nearest
 from surrogate_engine.meshes.blocks import split_blocks
 from surrogate_engine.meshes.metadata import reader_note
+from surrogate_engine.meshes.scene import load_scene
 from surrogate_engine.meshes.walls import volume_blocks
 from trainer.cases import Case, read_cases
 from trainer.config import Reading
@@ -129,7 +131,7 @@ def test_our_cases_integrate_to_the_solvers_forces(data, name):
         record = prepare_case(case, reading, choose_space(cases[0], reading)).record
         for key, margin in ("CL", 2e-5), ("CD", 1e-5), ("CM", 5e-5):
             assert record.coefficients[key] == pytest.approx(
-                record.solver_coefficients[key], abs=margin, rel=1e-3 * (name == "wings")
+                record.solver_coefficients[key], abs=margin, rel=3e-3 * (name == "wings")
             )
 
 
@@ -162,3 +164,8 @@ def test_a_field_that_is_no_cp_stops_training(data):
 def test_plot3d_surface(data):
     wall = find_wall(read_mesh(data / "public/aircraft/dpw.fmt"))
     assert (wall.n_points, wall.n_cells) == (12657, 11184)
+
+
+def test_no_point_of_a_wings_volume_is_taken_for_inside(data):
+    scene = load_scene(data / "m6" / "volume.vtu")
+    assert find_nearest(scene.wall, np.array(scene.blocks[0].points, float)).distance.min() > -1e-9

@@ -111,9 +111,13 @@ def test_a_diverging_run_keeps_its_best_weights(tmp_path, monkeypatch):
     )
 
 
-def test_a_store_is_reused_until_a_case_changes(tmp_path):
+@pytest.mark.parametrize("name", ["wall.vtu", "index.vtm"])
+def test_a_store_is_reused_until_a_case_changes(tmp_path, name):
+    blocks = '<vtkMultiBlockDataSet><DataSet index="0" file="wall.vtu"/></vtkMultiBlockDataSet>'
+    index = f'<VTKFile type="vtkMultiBlockDataSet" version="1.0">{blocks}</VTKFile>'
+    (tmp_path / "index.vtm").write_text(index)
     shutil.copyfile(read_rows(CASES)[0]["surface"], wall := tmp_path / "wall.vtu")
-    table = write_rows(tmp_path / "cases.csv", [{"file": wall.name}])
+    table = write_rows(tmp_path / "cases.csv", [{"file": name}])
     store, path = open_store([table], Reading())
     made, cp = path.stat().st_mtime_ns, store.fields(0, "wall")["Cp"].copy()
     assert open_store([table], Reading())[1].stat().st_mtime_ns == made
@@ -241,9 +245,84 @@ def test_a_3d_body_trains_with_a_field_of_its_own(tmp_path, trained, settings):
     result = model.predict(
         unseen, **{"stretch": 1.45} if "stretch" in model.card.conditions else {}
     )
-    assert relative(result.mesh["AI_Cp"], unseen["Pressure_Coefficient"]) < 0.35
-    assert relative(result.mesh["AI_temperature"] - 300, 10 * unseen.points[:, 2]) < 0.35
+    limit = 0.7 if "preset=mario" in settings else 0.35
+    assert relative(result.mesh["AI_Cp"], unseen["Pressure_Coefficient"]) < limit
+    assert relative(result.mesh["AI_temperature"] - 300, 10 * unseen.points[:, 2]) < limit
     assert result.coefficients["CD_friction"] > 0
     assert "CY" in result.coefficients
     with pytest.raises(OutOfRangeError, match="units"):
         model.predict(unseen.scale(1000), **dict.fromkeys(model.card.layout.inputs, 1.5))
+
+
+def test_two_ranks_agree_with_one(tmp_path):
+    settings = ["preset=mlp", "model.dropout=0", "training.steps=6", "training.cases_per_step=5"]
+    train(load_config(CASES, settings, out=tmp_path / "one.safetensors"))
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+    ]
+    arguments = [
+        "-m",
+        "trainer",
+        "train",
+        CASES,
+        "--out",
+        tmp_path / "two.safetensors",
+        *(f"--set={s}" for s in settings),
+    ]
+    done = subprocess.run(
+        [*launch, *arguments],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.stdout.count("Wrote") == 1, done.stderr
+    one, two = (load_file(tmp_path / f"{name}.safetensors") for name in ("one", "two"))
+    assert all(torch.allclose(one[name], two[name], atol=1e-4) for name in one)
+
+
+def test_fine_tuning_starts_from_the_model_and_widens_its_range(airfoil, trained, tmp_path):
+    rows = read_rows(CASES)
+    rows[0]["reynolds"] = 8e6
+    tuned = Surrogate.load(
+        trained("fine_tune=airfoil", cases=write_rows(tmp_path / "cases.csv", rows))
+    )
+    assert tuned.card.metrics["wall Cp relative L2"] < 0.01
+    assert (tuned.card.conditions["reynolds"].low, tuned.card.conditions["reynolds"].high) == (
+        airfoil.card.conditions["reynolds"].low,
+        8e6,
+    )
+    assert tuned.card.calibration != airfoil.card.calibration
+    with pytest.raises(SurrogateError, match="does not take mach"):
+        trained(
+            "fine_tune=airfoil",
+            cases=write_rows(tmp_path / "fast.csv", [row | {"mach": 0.3} for row in rows]),
+        )
+
+
+def test_suggestions_avoid_what_is_known_and_each_other(tmp_path):
+    known = read_rows(CASES)[0]
+    rows = [
+        {
+            "name": "known",
+            "section": known["surface"],
+            "aoa": known["aoa"],
+            "reynolds": known["reynolds"],
+        }
+    ]
+    for name, aoa, reynolds in (
+        ("stall", 17, 2e6),
+        ("twin", 16.99, 2e6),
+        ("down", -9, 7e6),
+        ("easy", 3, 4e6),
+    ):
+        rows.append({"name": name, "section": DAT, "aoa": aoa, "reynolds": reynolds})
+    table, out = write_rows(tmp_path / "candidates.csv", rows), tmp_path / "next" / "cases.csv"
+    assert main(["suggest", "airfoil", str(table), "--count", "9", "--out", str(out)]) == 0
+    picked = read_rows(out)
+    assert [row["name"] for row in picked] == ["stall", "down", "easy", "twin"]
+    assert (out.parent / picked[0]["section"]).samefile(DAT)

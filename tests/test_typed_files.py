@@ -91,6 +91,7 @@ def test_a_config_as_typed(tmp_path):
         ("parametres: [a]", "Did you mean 'parameters'"),
         ("training: {minuts: 3}", "Did you mean 'minutes'"),
         ("model: {wall_widht: 3}", "Did you mean 'wall_width'"),
+        ("parameters: [speed]", "already has a meaning"),
         ("minutes: 3", "under `training:`"),
         ("preset: marrio", "Did you mean 'mario'"),
         ("training: {minutes: -1}", "greater than 0"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from surrogate_engine.analysis.uncertainty import INTERVAL, MOMENT_ORIGIN
+from surrogate_engine.analysis.uncertainty import INTERVAL, MOMENT_ORIGIN, WIDEST_SPREAD
 from surrogate_engine.geometry.body import place
 from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
@@ -22,14 +22,15 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
     if not cases:
         return model
     frame, layout = place(store.wall(cases[0]), store.space).frame, model.card.layout
-    origin = {
+    marks = {
         MOMENT_ORIGIN: float(frame.to_body(np.array(store.records[cases[0]].references[2:]))[0])
     }
     names = [f"wall {n}" for n in layout.wall] + [f"volume {n}" for n in layout.volume]
     names += ["CL", "CD", "CM", "CY"]
-    raw = _with_factors(model, origin | dict.fromkeys(names, 1.0))
+    raw = _with_factors(model, marks | dict.fromkeys(names, 1.0))
     ratios: dict[str, list[NDArray]] = defaultdict(list)
     for comparison in (compare(raw, store, case, Sampling()) for case in cases):
+        marks[WIDEST_SPREAD] = max(marks.get(WIDEST_SPREAD, 0.0), comparison.load_spread)
         for part, pairs in ("wall", comparison.wall), ("volume", comparison.volume):
             for name, pair in pairs.items():
                 assert pair.spread is not None
@@ -41,7 +42,7 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
     # Weibull's rule allows for there being few cases: a new one falls below it 95 % of the time.
     bounds = {n: np.quantile(np.concatenate(r), 0.95, method="weibull") for n, r in ratios.items()}
     return _with_factors(
-        model, origin | {n: float(b) / INTERVAL for n, b in bounds.items() if np.isfinite(b)}
+        model, marks | {n: float(b) / INTERVAL for n, b in bounds.items() if np.isfinite(b)}
     )
 
 

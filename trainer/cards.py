@@ -46,6 +46,38 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
     )
 
 
+def widened(base: Card, new: Card) -> Card:
+    """A fine-tuned model keeps its network, and is valid where either set of cases was."""
+    ranges = dict(base.conditions)
+    for name in base.conditions.keys() - new.conditions.keys() - {"mach"}:
+        if name in base.layout.inputs:
+            raise SurrogateError(
+                f"The model '{base.name}' takes {name}. Add that column to the table."
+            )
+    for name, added in new.conditions.items():
+        known = base.conditions.get(name) or Range(low=0, high=0, default=0, required=False)
+        low, high = min(known.low, added.low), max(known.high, added.high)
+        if name in base.layout.inputs:
+            ranges[name] = known.model_copy(update={"low": low, "high": high})
+        elif (name in base.conditions or name != "reynolds") and _varies(name, [low, high]):
+            raise SurrogateError(
+                f"The model '{base.name}' does not take {name}, and these cases need it. "
+                "Train a new model instead."
+            )
+    for part in "wall", "volume":
+        for name in getattr(base.layout, part).keys() - getattr(new.layout, part).keys():
+            raise SurrogateError(
+                f"The model '{base.name}' predicts {name} in the {part}, which these cases lack, "
+                "so it would go stale. Add it to them, or train a new model."
+            )
+    labels = {
+        key: getattr(new, key) or getattr(base, key) for key in ("name", "description", "source")
+    }
+    return Card(
+        **labels, layout=base.layout, network=base.network, conditions=ranges, reach=base.reach
+    )
+
+
 def _varies(name: str, values: list[float]) -> bool:
     return max(values) - min(values) > _STEADY.get(name, 1e-3 * max(map(abs, values)))
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from surrogate_engine.errors import run_command
+from surrogate_engine.catalogue import figure_text
+from surrogate_engine.errors import SurrogateError, run_command
 from surrogate_engine.files import refuse_overwrite, replacing
 
 from .display import as_text, result_tables
@@ -43,6 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     budget.add_argument("--minutes", type=float, help="of training, after the cases are prepared")
     budget.add_argument(
         "--steps", type=int, help="instead of minutes, for a run that repeats exactly"
+    )
+    budget.add_argument(
+        "--fine-tune", metavar="MODEL", help="start from this model, bundled or not"
     )
     output = argparse.ArgumentParser(add_help=False)
     output.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -87,6 +91,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     prepare.add_argument("--store", type=Path, required=True, help="the .h5 file to write")
     prepare.set_defaults(run=_prepare)
 
+    suggest = commands.add_parser("suggest", help="rank candidate cases by what they would teach")
+    suggest.add_argument("model")
+    suggest.add_argument("candidates", type=Path, help="a table of geometry files and conditions")
+    suggest.add_argument("--count", type=int, default=10)
+    suggest.add_argument("--out", type=Path, help="a CSV file of the chosen rows")
+    suggest.set_defaults(run=_suggest)
+
     options = parser.parse_args(arguments)
     return run_command(lambda: options.run(options))
 
@@ -94,7 +105,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _config(options: argparse.Namespace) -> "Config":
     from .config import load_config
 
-    given = {key: getattr(options, key, None) for key in ("task", "preset", "out")}
+    given = {key: getattr(options, key, None) for key in ("task", "preset", "out", "fine_tune")}
     given |= {f"training.{key}": getattr(options, key, None) for key in ("minutes", "steps")}
     return load_config(options.source, options.set, **given)
 
@@ -105,14 +116,34 @@ def _show(result: dict[str, Any], as_json: bool) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
+    from .ranks import joined
     from .train import train
 
     config = _config(options)
     if config.out:
         refuse_overwrite(config.out, [options.source])
-    for name, value in train(config, options.overwrite, options.restart).items():
-        print(f"{name}: {100 * value:.3g} %" if "relative" in name else f"{name}: {value:.3g}")
-    print(f"Wrote {config.out}")
+    with joined():
+        figures = train(config, options.overwrite, options.restart)
+    if figures is not None:
+        print(*(f"{name}: {figure_text(name, value)}" for name, value in figures.items()), sep="\n")
+        print(f"Wrote {config.out}")
+
+
+def _suggest(options: argparse.Namespace) -> None:
+    from surrogate_engine import Surrogate
+    from surrogate_engine.files import write_table
+
+    from .suggest import suggest
+
+    if options.out:
+        refuse_overwrite(options.out, [options.candidates, Path(options.model)])
+    folder = options.out.parent if options.out else Path()
+    rows = suggest(Surrogate.load(options.model).model, options.candidates, options.count, folder)
+    if not rows:
+        raise SurrogateError("The model has been trained on every candidate. Give new ones.")
+    if options.out:
+        write_table(options.out, rows)
+    print(as_text([list(rows[0]), *([str(value) for value in row.values()] for row in rows)]))
 
 
 def _evaluate(options: argparse.Namespace) -> None:
@@ -154,8 +185,6 @@ def _inspect(options: argparse.Namespace) -> None:
 
 
 def _prepare(options: argparse.Namespace) -> None:
-    from surrogate_engine.errors import SurrogateError
-
     from .preparation import open_store
     from .store import is_store
 

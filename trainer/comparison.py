@@ -33,6 +33,7 @@ class Comparison:
     volume: dict[str, Pair]
     coefficients: dict[str, float]
     standard_errors: dict[str, float]
+    load_spread: float
 
 
 def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Comparison:
@@ -63,4 +64,6 @@ def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Compar
         else {}
     )
     errors = coefficient_errors(coefficients, solution.load_spread, model.card, frame, references)
-    return Comparison(record, pairs["wall"], pairs["volume"], coefficients, errors)
+    return Comparison(
+        record, pairs["wall"], pairs["volume"], coefficients, errors, solution.load_spread
+    )

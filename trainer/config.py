@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from surrogate_engine.errors import SurrogateError, did_you_mean
 from surrogate_engine.models.settings import NetworkSettings, Strict
+from surrogate_engine.table import COLUMNS, column_name
 
 PRESETS = Path(__file__).parent / "presets"
+_PREDICT_OPTIONS = ("seed", "steps", "guidance", "fields", "errors", "extrapolate")
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -30,6 +32,13 @@ class Reading(Strict):
     parameters: Annotated[tuple[str, ...], OneOrMore] = ()
     stored_volume_points: Annotated[int, Field(ge=0)] = 500_000
     check_physics: bool = True
+
+    @field_validator("parameters")
+    @classmethod
+    def _are_the_users_own(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in (name for name in names if column_name(name) in (*COLUMNS, *_PREDICT_OPTIONS)):
+            raise ValueError(f"'{name}' already has a meaning: leave it out, or rename the column")
+        return names
 
 
 class Training(Strict):
@@ -57,6 +66,8 @@ class Config(Reading):
     task: str | None = None
     out: Path | None = None
     preset: str = "field"
+    fine_tune: str | None = None
+    """A model to start from, in place of the preset's network."""
     name: str | None = None
     description: str = ""
     source: str = ""
@@ -103,6 +114,8 @@ def load_config(source: Path, overrides: Sequence[str] = (), **options: object) 
     defaults = _read_yaml(PRESETS / f"{preset}.yaml")
     if isinstance(own.get("training"), dict) and own["training"].keys() & {"minutes", "steps"}:
         defaults["training"] |= {"minutes": None, "steps": None}
+    if own.get("fine_tune"):
+        defaults["training"]["learning_rate"] = defaults["training"]["learning_rate"] / 10
     try:
         return Config.model_validate(_merged(defaults, own))
     except ValidationError as error:
@@ -160,6 +173,8 @@ def _with_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
             else value
         )
 
+    if isinstance(start := content.get("fine_tune"), str) and Path(start).suffix:
+        content = content | {"fine_tune": str(resolve(start))}
     return content | {key: resolve(content[key]) for key in ("cases", "out") if key in content}
 
 

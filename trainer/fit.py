@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from surrogate_engine.analysis.validity import SHAPE_PROBES
 from surrogate_engine.devices import best_device
@@ -15,10 +15,11 @@ from surrogate_engine.models.network import Batch, Network
 from surrogate_engine.models.shape_codes import DistanceEncoder
 
 from .batches import Sampler
-from .cards import draft_card
+from .cards import draft_card, widened
 from .checkpoint import Progress, Tensors
 from .config import Config, Training
 from .loop import Loop, Stage
+from .ranks import rank_count
 from .splits import Splits
 from .store import Store
 
@@ -33,15 +34,20 @@ def fit(
     progress: Progress,
     saved: Tensors,
     checkpoint: Path | None,
+    base: Model | None = None,
 ) -> tuple[Model, str | None]:
     """The model, and the reason if training diverged and it holds the best weights before that."""
     device, settings = best_device(), config.training
     card = draft_card(config, store, splits.train + splits.validation)
+    card = widened(base.card, card) if base else card
     torch.manual_seed(settings.seed)
     network = build_network(card.layout, card.network).to(device)
     training = Sampler(store, card, splits.train, device)
     validation = Sampler(store, card, splits.validation, device) if splits.validation else None
-    network.shape_code.fit(training.bodies)
+    if base:
+        network.load_state_dict(base.network.state_dict())
+    else:
+        network.shape_code.fit(training.bodies)
     if isinstance(network, FluidFlow) and card.layout.nodes:
         counts = dict(zip(("wall_points", "volume_points"), card.layout.nodes))
         settings = settings.model_copy(update=counts)
@@ -50,7 +56,7 @@ def fit(
     if saved:
         network.load_state_dict(saved["network"])
 
-    if isinstance(encoder := network.shape_code, DistanceEncoder):
+    if isinstance(encoder := network.shape_code, DistanceEncoder) and not base:
         if progress.stage != "Training":
             stage = _encoder_stage(encoder, training, settings)
             if failure := Loop(network, stage, progress, saved, checkpoint).run():
@@ -60,7 +66,7 @@ def fit(
         settings = _share_of(settings, 1 - settings.encoder_share)
     for sampler in filter(None, (training, validation)):
         sampler.bodies = network.eval().describe(sampler.bodies)
-    if progress.stage != "Training":
+    if progress.stage != "Training" and not base:
         progress.plateaus = 0
         network.eval().fit_scales(training.draw([0], _SCALE_CASES, 256, 256))
 
@@ -73,6 +79,9 @@ def fit(
         :, 1:
     ]
     experience = Experience(seen.bodies.probe_distances[:, :SHAPE_PROBES], conditions)
+    if base:
+        pairs = zip(vars(base.experience).values(), vars(experience).values())
+        experience = Experience(*map(torch.cat, pairs))
     return Model(card, network, experience), failure
 
 
@@ -90,10 +99,13 @@ def _encoder_stage(encoder: DistanceEncoder, training: Sampler, main: Training) 
         clip_norm=1.0,
     )
 
-    def loss(step: int) -> Tensor:
-        return encoder.loss(training.draw([main.seed, step], 4, 1, 1).body)
+    def draw(step: int) -> Batch:
+        return training.draw([main.seed, step], max(4, rank_count()), 1, 1)
 
-    return Stage("Shape encoder", settings, list(encoder.parameters()), loss)
+    parameters = list(encoder.parameters())
+    return Stage(
+        "Shape encoder", settings, parameters, draw, lambda batch: encoder.loss(batch.body)
+    )
 
 
 def _main_stage(
@@ -107,8 +119,8 @@ def _main_stage(
         starts = range(0, len(whole.loads), settings.cases_per_step)
         held_out = [whole.map(lambda t, s=s: t[s : s + settings.cases_per_step]) for s in starts]  # type: ignore[misc]
 
-    def loss(step: int) -> Tensor:
-        return batch_loss(training.draw([settings.seed, step], settings.cases_per_step, *sizes))
+    def draw(step: int) -> Batch:
+        return training.draw([settings.seed, step], settings.cases_per_step, *sizes)
 
     def validate(candidate: nn.Module) -> float:
         assert isinstance(candidate, Network)
@@ -116,4 +128,4 @@ def _main_stage(
         return total / sum(len(batch.loads) for batch in held_out)
 
     parameters = [p for name, p in network.named_parameters() if not name.startswith("shape_code.")]
-    return Stage("Training", settings, parameters, loss, validate if held_out else None)
+    return Stage("Training", settings, parameters, draw, batch_loss, validate if held_out else None)

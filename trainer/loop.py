@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,9 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from surrogate_engine.errors import SurrogateError
+from surrogate_engine.models.network import Batch
 
+from . import ranks
 from .checkpoint import Progress, Tensors, save_checkpoint
 from .config import Training
 from .optimiser import Optimiser
@@ -36,8 +39,9 @@ class Stage:
     name: str
     settings: Training
     parameters: list[nn.Parameter]
-    loss: Callable[[int], Tensor]
-    """Of the batch with this step number."""
+    draw: Callable[[int], Batch]
+    """The batch with this step number, the same on every rank."""
+    loss: Callable[[Batch], Tensor]
     validate: Callable[[nn.Module], float] | None = None
 
 
@@ -71,8 +75,13 @@ class Loop:
     def run(self) -> str | None:
         """Leave the best weights in the network. Returns the reason if the run diverged."""
         progress, done, losses = self._progress, self._share_done(), []
-        bar = tqdm(total=100, desc=self._stage.name, disable=None, leave=False,
-                   bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}")  # fmt: skip
+        bar = tqdm(
+            total=100,
+            desc=self._stage.name,
+            disable=bool(ranks.rank()) or None,
+            leave=False,
+            bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}",
+        )
         started, saved_at = time.monotonic() - progress.seconds, progress.seconds
         self._network.train()
         with bar, _deferred_signals() as stop:
@@ -80,15 +89,17 @@ class Loop:
                 losses.append(self._step(done))
                 if not math.isfinite(losses[-1]):
                     break
-                progress.seconds = time.monotonic() - started
+                progress.seconds, is_stopped = ranks.largest(
+                    time.monotonic() - started, stop.is_set()
+                )
                 before, done = done, self._share_done()
                 if int(done * _VALIDATIONS) > int(before * _VALIDATIONS):
                     self._review(sum(losses) / len(losses), bar, done)
                     losses = []
-                if stop.is_set() or progress.seconds - saved_at > CHECKPOINT_SECONDS or done == 1:
+                if is_stopped or progress.seconds - saved_at > CHECKPOINT_SECONDS or done == 1:
                     self._save()
                     saved_at = progress.seconds
-                if stop.is_set():
+                if is_stopped:
                     raise TrainingStopped(
                         f"Stopped at {done:.0%}. The same command resumes from there."
                     )
@@ -99,10 +110,19 @@ class Loop:
 
     def _step(self, done: float) -> float:
         progress, settings = self._progress, self._stage.settings
-        torch.default_generator.manual_seed(settings.seed << 32 | progress.step)
-        loss = self._stage.loss(progress.step)
+        batch = self._stage.draw(progress.step)
+        own = batch.map(lambda tensor: tensor[ranks.rank() :: ranks.rank_count()])
+        if len(batch.loads) < ranks.rank_count():
+            raise SurrogateError(
+                "A batch has fewer cases than there are ranks. Raise training.cases_per_step."
+            )
+        _seed(settings.seed, progress.step, ranks.rank())
+        loss = self._stage.loss(own)
         loss.backward()
-        if not math.isfinite(value := loss.item()):
+        value = ranks.average_gradients(
+            self._stage.parameters, loss, len(own.loads) / len(batch.loads)
+        )
+        if not math.isfinite(value):
             return value
         self._optimiser.step(done, progress.plateaus)
         progress.step += 1
@@ -119,7 +139,7 @@ class Loop:
         progress, validate = self._progress, self._stage.validate
         score = training_loss
         if validate:
-            torch.default_generator.manual_seed(0)
+            _seed(0)
             with torch.no_grad():
                 score = validate(self._average.eval())
             self._network.train()
@@ -138,11 +158,11 @@ class Loop:
             + f", validation {score:.4g}" * bool(validate)
         )
         bar.set_postfix_str(text)
-        if bar.disable and int(done * _VALIDATIONS) % 4 == 0:
+        if bar.disable and not ranks.rank() and int(done * _VALIDATIONS) % 4 == 0:
             print(f"{self._stage.name} {done:.0%}: {text}", file=sys.stderr, flush=True)
 
     def _save(self) -> None:
-        if self._path:
+        if self._path and ranks.rank() == 0:
             groups = {
                 "network": self._network.state_dict(),
                 "optimiser": self._optimiser.state(),
@@ -151,6 +171,13 @@ class Loop:
             if self._average is not self._network:
                 groups["average"] = self._average.state_dict()
             save_checkpoint(self._path, self._progress, groups)
+
+
+def _seed(*numbers: int) -> None:
+    seed = zlib.crc32(repr(numbers).encode())
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_available():
+        torch.cuda.manual_seed(seed)
 
 
 @contextmanager

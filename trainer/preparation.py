@@ -1,7 +1,9 @@
 """Preparing all cases in parallel, once: a store is kept for as long as its inputs stand."""
 
+import glob
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -73,26 +75,24 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _stamps(path: Path) -> list[tuple[str, int, int]]:
-    """Sizes and times of a case's file and of those that it may refer to."""
-    if path.is_dir() or path.suffix.lower() in (".foam", ".openfoam"):
-        files = list((path if path.is_dir() else path.parent).rglob("*"))
-    elif path.suffix.lower() in (
-        ".vtm",
-        ".vtmb",
-        ".pvtu",
-        ".pvtp",
-        ".case",
-        ".encas",
-        ".h5",
-        ".npy",
-    ):
-        stem = path.name.split(".")[0]
-        beside = [p for p in path.parent.iterdir() if p.name.startswith(stem) or p.suffix == ".npy"]
-        files = [*beside, *(inner for p in beside if p.is_dir() for inner in p.rglob("*"))]
-    else:
-        files = [path]
-    return [(p.name, p.stat().st_size, p.stat().st_ctime_ns) for p in sorted(files) if p.is_file()]
+def _stamps(path: Path) -> list[tuple[str, int, int, int]]:
+    """Sizes and times of all the files of a case."""
+    states = [(p.name, p.stat()) for p in sorted(_parts_of(path)) if p.is_file()]
+    return [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states]
+
+
+def _parts_of(path: Path) -> set[Path]:
+    suffix = path.suffix.lower()
+    if path.is_dir() or suffix in (".foam", ".openfoam"):
+        return set((path if path.is_dir() else path.parent).rglob("*"))
+    if suffix in (".vtm", ".vtmb", ".pvtu", ".pvtp"):
+        named = re.findall(r"(?:file|Source)=([\"'])(.*?)\1", path.read_text(errors="replace"))
+        return {path, *(path.parent / name for _, name in named)}
+    if suffix in (".case", ".encas"):
+        named = re.findall(r"(?m):.*?([\w*][^\s\"]*)\"?\s*$", path.read_text(errors="replace"))
+        return {path, *(found for name in named for found in path.parent.glob(name))}
+    twins = {".h5": f"{glob.escape(path.name.split('.')[0])}.*.h5", ".npy": "*.npy"}
+    return {path, *(path.parent.glob(twins[suffix]) if suffix in twins else ())}
 
 
 def first_space(cases: list[Case], reading: Reading) -> Space:
@@ -110,7 +110,9 @@ def first_space(cases: list[Case], reading: Reading) -> Space:
 def prepare_all(cases: list[Case], reading: Reading, space: Space) -> Iterator[PreparedCase | str]:
     """Each case, or what is wrong with it."""
     attempt = partial(_attempt, reading=reading, space=space)
-    size = sum(size for path in {p for c in cases for p in c.files} for _, size, _ in _stamps(path))
+    size = sum(
+        size for path in {p for c in cases for p in c.files} for _, size, *_ in _stamps(path)
+    )
     workers = min(
         torch.get_num_threads(), len(cases), (size + 500_000 * len(cases)) // _WORTH_A_PROCESS + 1
     )

@@ -8,9 +8,11 @@ from typing import Any
 
 import torch
 
+from surrogate_engine.catalogue import find_model
+from surrogate_engine.devices import best_device
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import refuse_overwrite
-from surrogate_engine.models.file import read_card, save_model
+from surrogate_engine.models.file import Model, load_model, read_card, save_model
 from surrogate_engine.models.network import Sampling
 
 from .calibration import calibrate
@@ -21,17 +23,20 @@ from .evaluate import score
 from .fit import fit
 from .metrics import Scores, headline
 from .preparation import open_store
+from .ranks import rank
 from .splits import make_folds, make_splits
 from .store import Store
 
 
-def train(config: Config, overwrite: bool = False, restart: bool = False) -> dict[str, float]:
-    """Write `config.out`, resuming from any checkpoint; returns its test figures."""
+def train(
+    config: Config, overwrite: bool = False, restart: bool = False
+) -> dict[str, float] | None:
+    """Write `config.out`, resuming from any checkpoint; returns its test figures, on rank 0."""
     out = config.out
     if out is None or out.is_dir():
         raise SurrogateError("Say where the model file goes, as in --out mine.safetensors.")
     refuse_overwrite(out, config.cases)
-    store, _ = open_store(config.cases, config.reading, config.task)
+    store, base = _open(config)
     run, checkpoint = _digest(config, store), out.with_name(out.name + ".checkpoint")
     progress, saved = Progress(run=run), Tensors()
     if checkpoint.exists() and not restart:
@@ -50,11 +55,14 @@ def train(config: Config, overwrite: bool = False, restart: bool = False) -> dic
     )
     counts = ", ".join(f"{len(cases)} {name}" for name, cases in vars(splits).items())
     print(f"Cases: {counts}. Body: {store.space.kind}, {store.space.dim}D.", file=sys.stderr)
-    model, failure = fit(config, store, splits, progress, saved, checkpoint)
+    model, failure = fit(config, store, splits, progress, saved, checkpoint, base)
+    if rank():
+        return None
     model = calibrate(model, store, splits.validation)
     provenance = {
         "date": date.today().isoformat(),
         "preset": config.preset,
+        "fine_tuned_from": base and base.card.name,
         "reading": store.reading,
         "task": config.task,
         "training": config.training.model_dump(),
@@ -79,15 +87,22 @@ def train(config: Config, overwrite: bool = False, restart: bool = False) -> dic
 
 def cross_validate(config: Config, folds: int) -> dict[str, Any]:
     """Scores of every case by a model that did not see it. Each fold gets the whole budget."""
-    store, _ = open_store(config.cases, config.reading, config.task)
+    store, base = _open(config)
     scores = Scores(len(store.records))
     for splits in make_folds(store, folds, config.validation_share, config.training.seed):
-        model, failure = fit(config, store, splits, Progress(run=""), {}, None)
+        model, failure = fit(config, store, splits, Progress(run=""), {}, None, base)
         if failure:
             raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
         for case in splits.test:
             scores.add(compare(model, store, case, Sampling()))
     return scores.result()
+
+
+def _open(config: Config) -> tuple[Store, Model | None]:
+    """The cases, and the model to fine-tune."""
+    base = load_model(find_model(config.fine_tune), best_device()) if config.fine_tune else None
+    space = base.card.layout.space if base else None
+    return open_store(config.cases, config.reading, config.task, space)[0], base
 
 
 def _digest(config: Config, store: Store) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import runpy
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from . import FilterError
 from .engine import ENGINE
 
 PLUGIN = Path(__file__).resolve().parents[1] / "AISurrogate.py"
+_COPIES = tempfile.TemporaryDirectory(prefix="ai-surrogate-")
 _PROPERTIES = {"aoa": "AngleOfAttack", "reynolds": "Reynolds", "mach": "Mach", "speed": "Speed"}
 
 
@@ -28,11 +30,13 @@ def surrogate(source: Any, **properties: Any) -> Any:
 
 
 def open_mesh(path: str | Path) -> Any:
-    """ParaView's own reader for the file."""
+    """ParaView's own reader for the file or, if it has none, for a copy that the engine makes."""
     if not Path(path).exists():
         raise FilterError(f"{path} does not exist. Check the path.")
+    folder = tempfile.mkdtemp(dir=_COPIES.name)
+    readable = ENGINE.ask("convert", path=str(Path(path).absolute()), folder=folder)[0]["path"]
     try:
-        reader = simple.OpenDataFile(str(path))
+        reader = simple.OpenDataFile(readable)
     except RuntimeError:
         reader = None
     if reader is None:

@@ -16,7 +16,19 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "paraview_plugin"))
 from aisurrogate import FilterError
 from aisurrogate.batch import open_mesh, read_conditions, run, surrogate, write_rows
 
-ENDINGS = (".vtu", ".vtp", ".vtm", ".vtk", ".cgns", ".foam", ".case", ".stl", ".obj", ".ply")
+ENDINGS = (
+    ".vtu",
+    ".vtp",
+    ".vtm",
+    ".vtk",
+    ".cgns",
+    ".foam",
+    ".case",
+    ".dat",
+    ".su2",
+    ".msh",
+    ".stl",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)

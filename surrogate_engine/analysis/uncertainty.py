@@ -14,6 +14,8 @@ INTERVAL = 1.96
 """Standard errors on either side that hold 95 % of the true values."""
 MOMENT_ORIGIN = "moment origin"
 """The key of where, along the body, the moments of the calibration were taken."""
+WIDEST_SPREAD = "widest spread"
+"""The key of the largest `mean_spread` among the cases of the calibration."""
 
 
 def output_names(card: Card) -> list[str]:

@@ -13,6 +13,7 @@ from ..errors import SurrogateError, did_you_mean
 from ..geometry.body import Body
 from ..models.card import Card, Range
 from ..models.file import Model
+from .uncertainty import WIDEST_SPREAD
 
 Verdict = Literal["ok", "caution", "outside"]
 SHAPE_PROBES = 128
@@ -25,6 +26,7 @@ _SAME = {"aoa": (0.15, 0.5), "reynolds": (0.02, 0.1), "mach": (0.002, 0.01)}
 """Differences that do not matter, and that earn a caution, however narrow the range."""
 _INCOMPRESSIBLE = (0.15, 0.3)
 _SAME_SHAPE = (6e-4, 2e-3)
+_DOUBTFUL = (1.5, 10.0)
 _THICK_BASE = (0.004, 0.015)
 
 
@@ -106,6 +108,34 @@ class Judge:
                 reason = f"mach {value:g} is compressible, and the training cases were not"
                 findings += _graded(value, _INCOMPRESSIBLE, reason)
         return findings
+
+    def together(self, values: Mapping[str, float]) -> list[Finding]:
+        """Each condition may be in range where their combination is not, as past stall."""
+        if len(inputs := self._card.layout.inputs) < 2:
+            return []
+        at = torch.tensor([[values[name] for name in inputs]])
+        distance = float(torch.cdist(self._scaled(at), self._scaled(self._seen.conditions)).min())
+        reason = f"no training case is near this combination of {' and '.join(inputs)}"
+        return _graded(distance, (2 * self._usual_condition_distance, math.inf), reason)
+
+    def answer(self, spread: float) -> list[Finding]:
+        """The network's own doubt, which sees what ranges cannot."""
+        if not math.isfinite(spread):
+            return [Finding("outside", "the model finds no answer for this shape")]
+        ratio = spread / self._card.calibration.get(WIDEST_SPREAD, math.inf)
+        reason = (
+            f"the error bars are {'far ' * (ratio > _DOUBTFUL[1])}wider than on any validation case"
+        )
+        return _graded(ratio, _DOUBTFUL, reason)
+
+    def _scaled(self, conditions: Tensor) -> Tensor:
+        seen = self._seen.conditions
+        return conditions / (seen.amax(0) - seen.amin(0))
+
+    @cached_property
+    def _usual_condition_distance(self) -> float:
+        seen = self._scaled(self._seen.conditions.unique(dim=0))
+        return float(torch.cdist(seen[:: len(seen) // 300 + 1], seen).kthvalue(2, dim=1)[0].max())
 
     def _shape_distances(self, body: Body) -> Tensor:
         own = body.probe_distances[:, :SHAPE_PROBES].cpu()

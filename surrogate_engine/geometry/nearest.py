@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import igl
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from .wall import Index, Real, Wall
 
@@ -22,7 +23,7 @@ class Nearest:
     normal: Real
     """(dim, n) the wall's smooth normal there."""
     distance: Real
-    """(n,) negative behind the wall."""
+    """(n,) negative in the solid."""
 
     def interpolate(self, values: Real) -> Real:
         """Rows of values on the wall's points, at the nearest points."""
@@ -40,13 +41,26 @@ def find_nearest(wall: Wall, queries: Real) -> Nearest:
     offset = torch.from_numpy(queries - foot).T.contiguous()
     normal = torch.stack([w * _gather(wall.normals, c) for w, c in zip(weights, corners)]).sum(0)
     normal /= _dot(normal, normal).sqrt().clamp(min=1e-12)
-    # Inside an element its own normal tells the side; on its rim only the smooth one can.
-    facing = _gather(wall.element_areas, torch.from_numpy(element))
-    side = _dot(offset, torch.where(weights.amin(0) > 1e-9, facing, normal))
-    distance = _dot(offset, offset).sqrt()
+    distance = _dot(offset, offset).sqrt().numpy()
     if wall.point_areas is None:
-        distance = distance.copysign(side)
-    return Nearest(element, *(t.numpy() for t in (corners, weights, offset, normal, distance)))
+        # Inside an element its own normal tells the side; on its rim only the smooth one can.
+        facing = _gather(wall.element_areas, torch.from_numpy(element))
+        side = _dot(offset, torch.where(weights.amin(0) > 1e-9, facing, normal))
+        behind = np.flatnonzero(side.numpy() < 0)
+        distance[behind[_is_solid(wall, queries[behind])]] *= -1
+    return Nearest(
+        element, corners.numpy(), weights.numpy(), offset.numpy(), normal.numpy(), distance
+    )
+
+
+def _is_solid(wall: Wall, points: Real) -> NDArray[np.bool_]:
+    """A second opinion, by the winding number: normals mislead at an open rim, at a sharp tip,
+    and where a thin tail's sides touch. On a half model's cut the number is a half."""
+    if not len(points):
+        return np.zeros(0, bool)
+    wind = igl.winding_number if wall.dim == 2 else igl.fast_winding_number
+    winding = wind(np.ascontiguousarray(wall.points), np.ascontiguousarray(wall.elements), points)
+    return winding + wall.encloses_fluid > 0.25
 
 
 def _gather(table: Real | Index, rows: torch.Tensor) -> torch.Tensor:

@@ -22,6 +22,7 @@ PANELS = 256
 NOSE = PANELS // 2
 MIN_POINTS = 16
 MAX_THICKNESS = 0.6
+_THINNEST_WEDGE = 0.02
 _OVERSAMPLING = 4
 _KNOTS = (176, 88, 44)
 _ROUGH = (7e-5, 6e-4)
@@ -66,10 +67,8 @@ def fit_section(wall: Wall) -> Section:
 
     nose = outline[NOSE]
     outline = (outline - nose) / (tail - nose)
-    gap = outline[0] - outline[-1]
-    outline -= gap / 2 * np.clip(outline.real, 0, 1) * np.sign(NOSE - np.arange(PANELS + 1))
-    outline[[0, -1]] = 1
     _check_shape(outline)
+    outline = _closed(outline)
 
     on_loop = np.where(((z - tail) / (tail - nose)).imag > 0, 0.0, PANELS)
     on_loop[wetted[::-1]] = np.interp(arc[::-1], dense_arc, np.linspace(0, PANELS, len(dense_arc)))
@@ -77,6 +76,19 @@ def fit_section(wall: Wall) -> Section:
     stations[loop] = on_loop
     base = float(abs((curve[0] - curve[-1]) / (tail - nose)))
     return Section(complex(nose), complex(tail), outline, base, stations)
+
+
+def _closed(outline: Complex) -> Complex:
+    """Thinned towards a sharp tail. A wedge always stays, even on a tab or a cusp whose sides
+    coincide, since panels that touch make the inviscid solution singular."""
+    x, side = outline.real.clip(0, 1), np.sign(NOSE - np.arange(PANELS + 1))
+    gap, thickness = outline[0] - outline[-1], side * (outline - outline[::-1]).imag
+    closed = outline - side * gap / 2 * x
+    wedge = np.maximum(thickness / 2 * np.minimum(1, 10 * (1 - x)), _THINNEST_WEDGE * (1 - x))
+    lacking = (wedge - (thickness - gap.imag * x)).clip(min=0) * (x > 0.5)
+    closed += 0.5j * side * lacking
+    closed[[0, -1]] = 1
+    return closed
 
 
 def _tail_corners(z: Complex) -> tuple[int, int]:

@@ -8,10 +8,11 @@ from scipy.spatial import KDTree
 
 from ..errors import MeshError
 from .nearest import find_nearest
-from .wall import Index, Real, Wall
+from .wall import Index, Real, Wall, unit
 
 WELD = 3e-8
 """Points closer than this share of the size are one; far below any first cell's height."""
+_WIDEST_BASE = 0.02
 
 
 def label_parts(count: int, pairs: Index) -> Index:
@@ -57,6 +58,7 @@ def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None =
         raise MeshError("Every face of the wall has zero size. Check the mesh's coordinates.")
     used, elements = np.unique(elements, return_inverse=True)
     if points.shape[1] == 2:
+        elements, faces = _with_base(points[used], elements, faces)
         elements = _chain(elements)
         parts = element_parts(elements)
     else:
@@ -66,7 +68,10 @@ def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None =
     inward = _enclosed_volumes(wall, parts) < 0
     if fluid is not None and len(fluid):
         near = find_nearest(wall, fluid)
-        votes = np.bincount(parts[near.element], np.sign(near.distance), len(inward))
+        side = np.sign((near.offset * near.normal).sum(0)) * (np.abs(near.distance) > 0)
+        # At a sharp tip a normal can mislead, and far points are mostly nearest to tips.
+        weight = np.abs(near.distance) <= np.quantile(np.abs(near.distance), 0.7)
+        votes = np.bincount(parts[near.element], side * weight, len(inward))
         inward = np.where(votes == 0, inward, votes < 0)
     return Wall(wall.points, np.where(inward[parts, None], elements[:, ::-1], elements), faces)
 
@@ -79,6 +84,20 @@ def _weld_lines(points: Real, segments: Index) -> Index:
     if (np.bincount(same[joints], minlength=len(points))[same[joints]] > 1).all():
         return same[segments]  # The whole wall is there twice.
     return np.where(joints, np.arange(len(points)), same)[segments]
+
+
+def _with_base(points: Real, segments: Index, faces: Index) -> tuple[Index, Index]:
+    """A line through an airfoil's coordinates leaves out the base of a blunt tail; add it."""
+    ends = np.flatnonzero(np.bincount(segments.ravel()) == 1)
+    if len(ends) == 2:
+        gap, middle = np.diff(points[ends], axis=0)[0], points[ends].mean(0)
+        chord = middle - points[np.linalg.norm(points - middle, axis=1).argmax()]
+        is_at_tail = ((points - middle) @ chord).max() < 0.005 * chord @ chord
+        is_across = abs(unit(gap) @ unit(chord)) < 0.7
+        if is_at_tail and is_across and gap @ gap < _WIDEST_BASE**2 * chord @ chord:
+            beside = (segments == ends[0]).any(1).argmax()
+            return np.r_[segments, [ends]], np.r_[faces, faces[beside]]
+    return segments, faces
 
 
 def _chain(segments: Index) -> Index:

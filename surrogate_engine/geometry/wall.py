@@ -93,6 +93,12 @@ class Wall:
         angles = np.arccos(np.clip(-(edges * np.roll(edges, 1, axis=1)).sum(-1), -1, 1))
         return unit(self._spread(facing, angles))
 
+    @cached_property
+    def encloses_fluid(self) -> bool:
+        """As a duct does: its normals point inwards."""
+        centres = self.points[self.elements[:, 0]] - self.points.mean(0)
+        return bool((centres * self.element_areas).sum() < 0)
+
     def _spread(self, values: Real, weights: Real | None = None) -> Real:
         """Add each element's row to its corners."""
         shares = np.ones(self.elements.shape) if weights is None else weights

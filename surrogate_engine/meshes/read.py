@@ -3,9 +3,11 @@
 import os
 from importlib import import_module
 from pathlib import Path
+from typing import TypeAlias
 
 import pyvista as pv
 from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkDataObject
 
 from ..errors import MeshError
 from .blocks import split_blocks
@@ -21,6 +23,13 @@ _FORMATS = {
     ".dat .txt .tec": "text",
 }
 READERS = {suffix: module for suffixes, module in _FORMATS.items() for suffix in suffixes.split()}
+
+
+MeshSource: TypeAlias = str | os.PathLike[str] | vtkDataObject
+
+
+def load(source: MeshSource) -> vtkDataObject:
+    return read_mesh(source) if isinstance(source, str | os.PathLike) else source
 
 
 def read_mesh(path: str | os.PathLike[str]) -> pv.DataObject:

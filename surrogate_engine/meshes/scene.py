@@ -1,6 +1,5 @@
 """A mesh and its wall as plain arrays in flow axes."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +16,9 @@ from . import faces
 from .arrays import find_array
 from .blocks import Block, split_blocks
 from .planes import flow_axes, plane_normal, round_off
-from .read import read_mesh
+from .read import MeshSource, load
 from .walls import choose_wall, volume_blocks
 
-MeshSource: TypeAlias = str | os.PathLike[str] | vtkDataObject
 WallSource: TypeAlias = MeshSource | Sequence[str] | None
 """A mesh that is or holds the wall, or names of blocks."""
 
@@ -38,10 +36,6 @@ class Scene:
     wall: Wall
     round_off: float
     """How far from the wall a point of it may have been stored."""
-
-
-def load(source: MeshSource) -> vtkDataObject:
-    return read_mesh(source) if isinstance(source, str | os.PathLike) else source
 
 
 def load_scene(

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 import pyvista as pv
-from vtkmodules.vtkCommonDataModel import vtkDataObject
 
 from ..errors import MeshError
 from . import faces
@@ -14,6 +13,7 @@ from .arrays import find_array
 from .blocks import Block, split_blocks
 from .boundary import axes_reached, box_of, in_outer_plane, no_slip, top_speed, wall_from_boundary
 from .planes import lower_layer, plane_normal
+from .read import MeshSource, load
 
 _WALL_NAME = re.compile(
     r"wall|foil|wing|body|blade|fuselage|nacelle|flap|slat|cylinder|bump|hull|plate|profile|naca",
@@ -27,13 +27,13 @@ _OPEN_NAME = re.compile(
 )
 
 
-def find_wall(mesh: vtkDataObject, names: Sequence[str] | str | None = None) -> pv.PolyData:
+def find_wall(mesh: MeshSource, names: Sequence[str] | str | None = None) -> pv.PolyData:
     """The wall of a mesh: lines in 2D, also of a mesh one cell thick, and faces in 3D.
 
     It is found from boundary types, patch names, no-slip velocity or the mesh's shape, in that
     order. `names` chooses blocks instead, by name or path, with * as a wildcard.
     """
-    return choose_wall(split_blocks(mesh), names, dim=None)
+    return choose_wall(split_blocks(load(mesh)), names, dim=None)
 
 
 def choose_wall(

@@ -11,6 +11,7 @@ from ..errors import SurrogateError
 from ..files import replacing
 from ..geometry.wall import Real
 from .blocks import split_blocks
+from .read import read_mesh
 
 SUFFIXES = (".vtu", ".vtp", ".vtk", ".vtm")
 
@@ -50,3 +51,14 @@ def structured_grid(points: Real) -> pv.StructuredGrid:
     grid.points = np.ascontiguousarray(points.reshape(-1, 3, order="F"))
     grid.dimensions = [*points.shape[:-1], 1][:3]
     return grid
+
+
+def readable_by_paraview(path: Path, scratch: Path) -> Path:
+    """A VTK copy of what ParaView does not read: airfoil coordinates, SU2 and Gmsh meshes, and
+    Tecplot lines. Any other file is left as it is."""
+    if path.suffix.lower() not in (".dat", ".su2", ".msh") or not path.is_file():
+        return path
+    mesh = read_mesh(path)
+    copy = scratch / (path.stem + (".vtm" if isinstance(mesh, pv.MultiBlock) else ".vtu"))
+    write_mesh(mesh, copy)
+    return copy

@@ -196,12 +196,18 @@ def check_state_files():
 
 
 def check_solver_files():
-    for path, expected in GIVEN["solver files"].items():
-        flow = surrogate(open_mesh(path), Extrapolate=1, **FLOW)
-        if isinstance(expected, str):
-            assert expected in refusal(flow), path
-        else:
-            assert np.isclose(run(flow)["CL"], expected, rtol=1e-3), path
+    """ParaView's readers drop patches that the engine's keep; the wall must be the same."""
+    wrong = {}
+    for path, (model, friction) in GIVEN["solver files"].items():
+        try:
+            found = run(surrogate(open_mesh(path), ModelFile=model, Extrapolate=1, **FLOW))
+            assert np.isclose(found["CD_friction"], friction, rtol=5e-3), (
+                found["CD_friction"],
+                friction,
+            )
+        except (FilterError, AssertionError) as error:
+            wrong[path] = str(error)
+    assert not wrong, wrong
 
 
 results = {}

@@ -44,6 +44,8 @@ def read(path: Path) -> pv.DataObject:
 
 def _check_length(content: bytes, mesh: pv.MultiBlock) -> None:
     """VTK fills up a file that is cut short with zeros."""
+    if not all(zone.n_cells for zone in mesh.recursive_iterator()):
+        raise MeshError("a zone ends before its cells. Export the file again.")
     if b"*" in content or b"SHARE" in content.upper():
         return  # Repeated and shared values cannot be counted.
     is_gap = np.isin(np.frombuffer(content, np.uint8), list(b" ,\t\r\n"))
