@@ -1,5 +1,6 @@
 """The errors that users meet. Each message says what, where and what to do."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -30,6 +31,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def run_command(command: Callable[[], int | None]) -> int:
     """A command line's exit code. What the user can put right gets a message and no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         return command() or 0
     except (SurrogateError, OSError) as error:

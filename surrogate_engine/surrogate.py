@@ -13,7 +13,7 @@ from .analysis.forces import References, choose_references, coefficients_of
 from .analysis.uncertainty import coefficient_errors
 from .analysis.validity import Finding, Judge, complete_conditions, overall
 from .catalogue import find_model
-from .devices import best_device
+from .devices import best_device, serial_numpy
 from .errors import MeshError, OutOfRangeError, SurrogateError
 from .geometry.flow_grid import flow_grid
 from .inference import BoundPoints
@@ -44,6 +44,7 @@ class Surrogate:
         """A bundled model by name, or a model file. It runs on the GPU if there is one."""
         return cls(load_model(find_model(name_or_path), torch.device(device or best_device())))
 
+    @serial_numpy()
     def bind(
         self,
         mesh: MeshSource,
@@ -157,6 +158,7 @@ class BoundMesh:
             coefficients, errors_of, overall(findings), reasons, understood, arrays, self.sites
         )
 
+    @serial_numpy()
     def flow_grid(self) -> "BoundMesh":
         """The same body in a structured grid, on which to see the flow around a bare wall."""
         scene, frame = self.sites.scene, self._points.frame

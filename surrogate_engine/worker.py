@@ -30,11 +30,11 @@ def answer(request: dict[str, Any], arrays: wire.Arrays) -> tuple[dict[str, Any]
         write_table(Path(request["path"]), request["rows"])
         return {}, {}
     _preloading.join()
-    return import_module(".filter_sessions", __package__).answer(request, arrays)
+    return import_module(".filter_requests", __package__).answer(request, arrays)
 
 
 _preloading = threading.Thread(
-    target=lambda: import_module(".filter_sessions", "surrogate_engine").warm_up(), daemon=True
+    target=lambda: import_module(".filter_requests", "surrogate_engine").warm_up(), daemon=True
 )
 
 

@@ -31,7 +31,9 @@ def imported(folder):
 @pytest.mark.parametrize("folder", FORBIDDEN)
 def test_no_import_points_back(folder):
     is_inner = "/" in folder
-    assert not {name for name, level in imported(folder) if is_inner or not level} & FORBIDDEN[folder]
+    assert (
+        not {name for name, level in imported(folder) if is_inner or not level} & FORBIDDEN[folder]
+    )
 
 
 def test_the_plugin_needs_only_what_paraview_has():

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from surrogate_engine.analysis.forces import References, coefficients_of
 from surrogate_engine.analysis.uncertainty import coefficient_errors
 from surrogate_engine.analysis.validity import complete_conditions
+from surrogate_engine.devices import serial_numpy
 from surrogate_engine.geometry.body import place
 from surrogate_engine.inference import BoundPoints
 from surrogate_engine.models.file import Model
@@ -36,6 +37,7 @@ class Comparison:
     load_spread: float
 
 
+@serial_numpy()
 def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Comparison:
     record, arrays, wall = store.records[case], store.arrays(case), store.wall(case)
     frame, dim = place(wall, store.space).frame, wall.dim

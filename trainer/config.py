@@ -106,7 +106,7 @@ def load_config(source: Path, overrides: Sequence[str] = (), **options: object) 
             value = {part: value}
         own = _merged(own, value)  # type: ignore[arg-type]
 
-    preset = str(own.get("preset", "field"))
+    preset = own["preset"] = str(own.get("preset", "field")).lower()
     if preset not in preset_names():
         raise SurrogateError(
             f"There is no preset '{preset}'. {did_you_mean(preset, preset_names())}"

@@ -44,6 +44,7 @@ def force_parity(rows: Rows) -> Figure:
         axes.axline((truth[0], truth[0]), slope=1, color="0.7", lw=1)
         axes.plot(truth, [row["predicted"][name] for row in rows], ".", color="tab:red")
         axes.set(xlabel=f"{name}, CFD", ylabel=f"{name}, model")
+        axes.locator_params(nbins=5)
     return figure
 
 

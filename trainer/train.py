@@ -108,5 +108,9 @@ def _open(config: Config) -> tuple[Store, Model | None]:
 def _digest(config: Config, store: Store) -> str:
     """What must stay the same for a run to resume; its length and its labels may change."""
     free: dict[str, Any] = dict.fromkeys(("cases", "out", "name", "description", "source"), True)
-    settings = config.model_dump_json(exclude=free | {"training": {"minutes", "steps", "compile"}})
-    return hashlib.sha256(f"{settings}{store.records}".encode()).hexdigest()[:16]
+    free["training"] = {"minutes", "steps", "compile"}
+    settings = config.model_dump_json(exclude=free, exclude_defaults=True)
+    cases = [
+        (r.name, r.split, r.conditions, f"{r.coefficients.get('CD', 0):.3g}") for r in store.records
+    ]
+    return hashlib.sha256(f"{settings}{cases}".encode()).hexdigest()[:16]

@@ -25,10 +25,6 @@ class Nearest:
     distance: Real
     """(n,) negative in the solid."""
 
-    def interpolate(self, values: Real) -> Real:
-        """Rows of values on the wall's points, at the nearest points."""
-        return np.einsum("kn,kn...->n...", self.weights, values[self.corners])
-
 
 def find_nearest(wall: Wall, queries: Real) -> Nearest:
     """Exact on each segment or triangle, in double precision: first cells are very thin."""

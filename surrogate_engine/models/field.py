@@ -14,7 +14,7 @@ from . import section_wall
 from .field_loss import FieldScales
 from .layers import Standardiser
 from .network import Batch, Conditions, Fields, Layout, Network, Sampling
-from .settings import FieldSettings, VolumeSettings
+from .settings import FieldSettings, TrunkSettings
 from .shape_codes import ThicknessCamber
 from .trunk import Trunk
 from .volume_field import VolumeField, VolumePoints, WallState
@@ -23,7 +23,7 @@ from .volume_field import VolumeField, VolumePoints, WallState
 class Field(Network):
     """What `field` and `flow` share: the scales of the wall, and the volume."""
 
-    def __init__(self, layout: Layout, settings: VolumeSettings, extra_code: int = 0) -> None:
+    def __init__(self, layout: Layout, settings: TrunkSettings, extra_code: int = 0) -> None:
         super().__init__(layout, settings.shape)
         self.force_weight = settings.force_weight
         self.scales = FieldScales(layout.wall)

@@ -5,6 +5,7 @@ anchors of a general body, both in an order that follows space. The transformer 
 clean field, so with one solution per condition a step or two is enough.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ from .volume_field import WallState
 
 _FROM_PURE_NOISE = 0.6
 """Share of training at t = 0, where nothing but the conditions tells what the field is."""
+_MESSAGES = 4
 _KERNEL_WIDTHS = (0.03, 0.1)
 
 
@@ -56,8 +58,8 @@ class Flow(Field):
         self.targets, self.geometry_scale = Targets(layout.wall), Standardiser(geometry)
         self.dit = DiT(self.targets.size + geometry, outputs, self.code_size + extra_code, settings)
 
-    def _task(self, body: Body, conditions: Conditions) -> _Task:
-        raise NotImplementedError
+    @abstractmethod
+    def _task(self, body: Body, conditions: Conditions) -> _Task: ...
 
     def _outputs(self, task: _Task, z: Tensor, t: Tensor, dropped: Tensor) -> Tensor:
         # Scaled by t, the part of z that is signal; at t = 0 it would only be a distraction.
@@ -92,20 +94,33 @@ class Flow(Field):
 
 
 class SectionFlowMatching(Flow):
+    """A pointwise network turns the transformer's messages into the field. It moves a shock
+    smoothly between stations, where a linear head on patches has to learn each place by heart."""
+
     def __init__(self, layout: Layout, settings: FlowSettings) -> None:
+        super().__init__(layout, settings, section_wall.FEATURES, _MESSAGES, section_wall.SUMMARY)
+        features, code = section_wall.FEATURES + _MESSAGES, self.code_size + section_wall.SUMMARY
         outputs = section_wall.channel_count(layout.wall)
-        super().__init__(layout, settings, section_wall.FEATURES, outputs, section_wall.SUMMARY)
+        self.wall = Trunk(
+            features, code, settings.wall_width, settings.wall_depth, outputs, len(layout.wall)
+        )
         self.summary_scale = Standardiser(section_wall.SUMMARY)
+
+    def fit_scales(self, sample: Batch) -> None:
+        super().fit_scales(sample)
+        self.wall.scale.gain[-_MESSAGES:] = 1  # They start at zero, which would pass for constant.
 
     def _task(self, body: Body, conditions: Conditions) -> _Task:
         flow = solve_section_flow(body, *(conditions[name] for name in ("aoa", "reynolds", "mach")))
         summary, inputs = self.summary_scale(flow.summary), len(self.layout.inputs)
         code = section_wall.section_code(self.case_code(body, conditions), summary, inputs)
 
-        def finish(outputs: Tensor) -> WallState:
+        def finish(messages: Tensor) -> WallState:
+            outputs, log_spreads = self.wall(torch.cat([flow.features, messages], dim=1), code)
             fields, loads = section_wall.correct_theory(
                 outputs, flow, body, conditions["aoa"], self.scales
             )
+            fields |= self.scales.spreads(log_spreads, fields)
             return section_wall.section_state(conditions, code, flow, fields, loads)
 
         return _Task(flow.features, code, finish)
@@ -143,7 +158,12 @@ class GeneralFlowMatching(Flow):
         super().__init__(layout, settings, features, channels)
         features += channels * len(_KERNEL_WIDTHS)
         self.wall = Trunk(
-            features, self.code_size, settings.width, settings.depth, channels, len(layout.wall)
+            features,
+            self.code_size,
+            settings.wall_width,
+            settings.wall_depth,
+            channels,
+            len(layout.wall),
         )
 
     def _task(self, body: Body, conditions: Conditions) -> _Task:

@@ -13,19 +13,19 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class VolumeSettings(Strict):
+class TrunkSettings(Strict):
     """What `field` and `flow` share."""
 
     shape: ShapeKind = "auto"
+    wall_width: Width = 96
+    wall_depth: Depth = 4
     volume_width: Width = 96
     volume_depth: Depth = 3
     force_weight: float = Field(1.0, ge=0)
 
 
-class FieldSettings(VolumeSettings):
+class FieldSettings(TrunkSettings):
     family: Literal["field"] = "field"
-    wall_width: Width = 96
-    wall_depth: Depth = 4
     members: Depth = 3
     """Wall networks of a section: their mean is the answer, and their scatter its doubt."""
     mirror: bool = True
@@ -97,7 +97,7 @@ class FluidFlowUNetSettings(UNetSettings):
     family: Literal["fluidflow-unet"] = "fluidflow-unet"
 
 
-class FlowSettings(TransformerSettings, VolumeSettings):
+class FlowSettings(TransformerSettings, TrunkSettings):
     family: Literal["flow"] = "flow"
 
 

@@ -18,7 +18,7 @@ from .surrogate import BoundMesh, Surrogate
 Message = dict[str, Any]
 
 
-class Session:
+class FilterInput:
     def __init__(self, request: Message, arrays: Arrays) -> None:
         mesh = assemble(request["mesh"], arrays)
         wall = assemble(request["wall"], arrays) if request["wall"] else request["wall_blocks"]
@@ -55,12 +55,12 @@ class Session:
         return reply, arrays
 
 
-_sessions: dict[str, Session] = {}
+_filters: dict[str, FilterInput] = {}
 
 
 def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
     for gone in request.get("release", ()):
-        _sessions.pop(gone, None)
+        _filters.pop(gone, None)
     if request["ask"] == "arrays":
         return {"needed": [name for name in request["names"] if is_needed_for_wall(name)]}, {}
     if request["ask"] == "convert":
@@ -68,11 +68,11 @@ def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
             "path": str(readable_by_paraview(Path(request["path"]), Path(request["folder"])))
         }, {}
     if request["ask"] == "bind":
-        _sessions.pop(request["filter"], None)
-        _sessions[request["filter"]] = Session(request, arrays)
+        _filters.pop(request["filter"], None)
+        _filters[request["filter"]] = FilterInput(request, arrays)
         return {}, {}
     if request["ask"] == "predict":
-        return _sessions[request["filter"]].predict(request)
+        return _filters[request["filter"]].predict(request)
     raise SurrogateError("The plugin and the engine are of different releases. Use one install.")
 
 
