@@ -75,9 +75,8 @@ def fit(
     if failure and not progress.curve:
         raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
     seen = Sampler(store, card, splits.train + splits.validation, torch.device("cpu"))
-    conditions = torch.stack([seen.conditions[n] for n in ("aoa", *card.layout.inputs)], dim=1)[
-        :, 1:
-    ]
+    columns = [seen.conditions[name][:, None] for name in card.layout.inputs]
+    conditions = torch.cat([torch.empty(len(seen.cases), 0), *columns], dim=1)
     experience = Experience(seen.bodies.probe_distances[:, :SHAPE_PROBES], conditions)
     if base:
         pairs = zip(vars(base.experience).values(), vars(experience).values())

@@ -49,22 +49,27 @@ def open_store(
         return Store(sources[0]), sources[0]
     cases, reading = list_cases(sources, reading, task)
     folder = Path(os.environ.get("AI_SURROGATE_CACHE") or Path.home() / ".cache" / "ai-surrogate")
-    job = _digest(
-        [s.resolve() for s in sources], reading, task, space and space.kind == "general" and space
-    )
+    engine = Path(surrogate_engine.__file__).parent
     code = [
-        *Path(surrogate_engine.__file__).parent.glob("[gm]e*/**/*.py"),
-        Path(__file__).with_name("prepare.py"),
+        *(path for part in ("geometry", "meshes") for path in (engine / part).rglob("*.py")),
+        *(Path(__file__).with_name(name) for name in ("prepare.py", "physics.py", "store.py")),
     ]
     stamps = [_stamps(path) for case in cases for path in case.files]
     key = _digest(reading, cases, stamps, [path.read_bytes() for path in sorted(code)])
+    origin = [source.resolve() for source in sources], reading, task
+    # A model's own cases were prepared before it had a space.
+    if space and is_store(own := folder / f"{_digest(*origin, None)}-{key}.h5"):
+        store = Store(own)
+        if store.space == space:
+            return store, own
+    job = _digest(*origin, space)
     path = folder / f"{job}-{key}.h5"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / f"{job}.lock"):
-        if not is_store(path) or (space and Store(path).space != space):
+        if not is_store(path):
             space = space or first_space(cases, reading)
             prepared = _all_or_none(prepare_all(cases, reading, space))
-            write_store(path, space, prepared, key=key, reading=reading.model_dump_json())
+            write_store(path, space, prepared, reading.model_dump_json())
             for stale in set(folder.glob(f"{job}-*.h5")) - {path}:
                 with suppress(OSError):  # Windows keeps a file that another run has open.
                     stale.unlink()

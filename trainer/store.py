@@ -44,7 +44,7 @@ class PreparedCase:
     """Under body/, wall/ and volume/ they are float32, the last two with a row for each point."""
 
 
-def write_store(path: Path, space: Space, cases: Iterable[PreparedCase], **attributes: str) -> None:
+def write_store(path: Path, space: Space, cases: Iterable[PreparedCase], reading: str) -> None:
     records, places = [], []
     with (
         replacing(path) as scratch,
@@ -58,7 +58,7 @@ def write_store(path: Path, space: Space, cases: Iterable[PreparedCase], **attri
             )
             records.append(asdict(case.record))
         file["index"] = json.dumps({"space": asdict(space), "records": records, "places": places})
-        file.attrs.update(attributes, ai_surrogate_store=VERSION)
+        file.attrs.update(reading=reading, ai_surrogate_store=VERSION)
 
 
 def is_store(path: Path) -> bool:
@@ -79,7 +79,7 @@ class Store:
             raise SurrogateError(f"{path} is not a store of this release. Prepare it again.")
         with h5py.File(path, locking=False) as file:
             index = json.loads(file["index"][()])
-            self.key, self.reading = str(file.attrs["key"]), str(file.attrs["reading"])
+            self.reading = str(file.attrs["reading"])
         self.space = TypeAdapter(Space).validate_python(index["space"])
         self.records = [CaseRecord(**record) for record in index["records"]]
         self._bytes = np.memmap(path, mode="r")

@@ -111,7 +111,9 @@ def finished(out: Path, set_name: str) -> dict[str, Meta]:
 
 def case_row(meta: Meta) -> Meta:
     """The columns that the trainer reads, but for the name and the files."""
-    split = meta.get("split", "train" if meta.get("index", 1) % TEST_EVERY else "test")
+    # In runs: every eighth point of a Sobol sequence lies in one narrow band of its first axis.
+    is_test = "index" in meta and meta["index"] // TEST_EVERY % TEST_EVERY == 0
+    split = meta.get("split", "test" if is_test else "train")
     row = {"split": split} | {column: meta[key] for column, key in _COLUMNS.items() if key in meta}
     if "CM" in meta:
         # SU2's moment about z is nose-down positive, and about y nose-up.
