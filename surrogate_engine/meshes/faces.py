@@ -23,7 +23,12 @@ def surface_of(block: Block) -> pv.PolyData:
     elif not isinstance(surface, pv.PolyData):
         # The first is faster, but crashes on a structured grid that is one cell thick.
         is_unstructured = isinstance(surface, pv.UnstructuredGrid)
-        outer = vtkGeometryFilter(merging=False) if is_unstructured else vtkDataSetSurfaceFilter()
+        drops_inner_points = block.dimension == 3
+        outer = (
+            vtkGeometryFilter(merging=drops_inner_points)
+            if is_unstructured
+            else vtkDataSetSurfaceFilter()
+        )
         outer.SetInputData(surface)
         outer.Update()
         surface = pv.wrap(outer.GetOutput())
