@@ -64,7 +64,8 @@ def suggest(model: Model, table: Path, count: int, folder: Path) -> list[dict[st
     known, candidates = places[: len(seen.shapes)], places[len(seen.shapes) :]
     doubt = torch.tensor(doubts).nan_to_num(torch.inf)
     doubt = doubt.clamp(max=10 * doubt.median())
-    apart, chosen = torch.cdist(candidates.double(), known.double()).amin(1), []
+    apart = torch.cdist(candidates.double(), known.double()).amin(1)
+    chosen: list[dict[str, Any]] = []
     while len(chosen) < count and apart.max() > 1e-4:
         best = int((doubt * apart).argmax())
         chosen.append(picks[best])
