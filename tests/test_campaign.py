@@ -22,7 +22,7 @@ def assert_forces_match(table, reading):
     for record in records:
         for name, margin in ("CL", 2e-4), ("CD", 3e-5), ("CM", 2e-4):
             assert record.coefficients[name] == pytest.approx(
-                record.solver_coefficients[name], abs=margin, rel=3e-3
+                record.solver_coefficients[name], abs=margin
             )
     return records
 

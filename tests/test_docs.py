@@ -35,4 +35,6 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower()
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text(
+                encoding="utf-8"
+            ).lower().replace("'", "")

@@ -129,9 +129,9 @@ def test_our_cases_integrate_to_the_solvers_forces(data, name):
     for case in cases:
         case.numbers.update(origin)
         record = prepare_case(case, reading, choose_space(cases[0], reading)).record
-        for key, margin in ("CL", 2e-5), ("CD", 1e-5), ("CM", 5e-5):
+        for key, margin in ("CL", 2e-5), ("CD", 3e-5 if name == "wings" else 1e-5), ("CM", 5e-5):
             assert record.coefficients[key] == pytest.approx(
-                record.solver_coefficients[key], abs=margin, rel=3e-3 * (name == "wings")
+                record.solver_coefficients[key], abs=margin
             )
 
 

@@ -62,17 +62,26 @@ class Wall:
 
     @cached_property
     def on_points(self) -> Quadrature:
-        """The trapezoid rule: each face gives equal shares to its corners."""
-        size = np.linalg.norm(self.element_areas, axis=1, keepdims=True)
-        measures = np.c_[self.element_areas, size]
+        """The trapezoid rule, with each face cut at its centre as vertex-based solvers cut it."""
         if self.dim == 2 or np.bincount(self.faces).max() == 1:
-            sums = self._spread(measures / self.elements.shape[1])
+            size = np.linalg.norm(self.element_areas, axis=1, keepdims=True)
+            sums = self._spread(np.c_[self.element_areas, size] / self.elements.shape[1])
         else:
-            pairs = np.unique(self.faces[:, None] * len(self.points) + self.elements)
-            face, point = np.divmod(pairs, len(self.points))
-            shares = _sum_by(self.faces, measures)[face] / np.bincount(face)[face, None]
-            sums = _sum_by(point, shares)
+            sums = self._dual_measures()
         return Quadrature(self.points, sums[:, :-1], sums[:, -1])
+
+    def _dual_measures(self) -> Real:
+        """An edge and its face's centre span a triangle, which the edge's two ends share. The
+        edges inside a polygon are met in both directions, and cancel."""
+        pairs = np.unique(self.faces[:, None] * len(self.points) + self.elements)
+        face, point = np.divmod(pairs, len(self.points))
+        centres = _sum_by(face, self.points[point]) / np.bincount(face).clip(min=1)[:, None]
+        spokes = self.points[self.elements] - centres[self.faces, None]
+        spanned = np.cross(spokes, np.roll(spokes, -1, axis=1)) / 2
+        shares = (spanned + np.roll(spanned, 1, axis=1)) / 2
+        facing = unit(_sum_by(self.faces, self.element_areas))[self.faces, None]
+        measures = np.concatenate([shares, (shares * facing).sum(2, keepdims=True)], axis=2)
+        return _sum_by(self.elements.ravel(), measures.reshape(-1, 4))
 
     @cached_property
     def on_faces(self) -> Quadrature:
