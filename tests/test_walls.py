@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import pyvista as pv
+from scipy.io import FortranFile
 
 from surrogate_engine import MeshError, find_wall
 from surrogate_engine.meshes.scene import load_scene
@@ -97,3 +98,18 @@ def test_a_part_with_an_unknown_name_belongs_to_the_body():
     )
     blocks["box"] = pv.Box((-4, 4, -4, 4, -4, 4))
     assert find_wall(blocks).n_cells == 2 * pv.Sphere().n_cells
+
+
+@pytest.mark.parametrize("suffix", [".stl", ".obj", ".ply", ".vtk"])
+def test_surface_formats(tmp_path, suffix):
+    pv.Sphere().save(tmp_path / f"body{suffix}")
+    assert find_wall(tmp_path / f"body{suffix}").area == pytest.approx(pv.Sphere().area, rel=1e-4)
+
+
+def test_a_binary_plot3d_grid(tmp_path):
+    grid = thick()
+    with FortranFile(tmp_path / "grid.xyz", "w") as file:
+        file.write_record(np.int32([1]))
+        file.write_record(np.int32(grid.dimensions))
+        file.write_record(np.array(grid.points.T, order="C"))
+    assert find_wall(tmp_path / "grid.xyz").n_cells == 96
