@@ -17,9 +17,9 @@ if str(Path(__file__).resolve().parent) not in sys.path:
     sys.path.append(str(Path(__file__).resolve().parent))
 
 if TYPE_CHECKING:
-    from paraview_plugin.aisurrogate import FilterError, datasets, link, panel
+    from paraview_plugin.aisurrogate import FilterError, composite, datasets, link, panel
 else:
-    from aisurrogate import FilterError, datasets, link, panel
+    from aisurrogate import FilterError, composite, datasets, link, panel
 
 paraview_plugin_name = "AISurrogate"
 
@@ -82,7 +82,7 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
             vtkDataObject.GetData(inputs[1]) if inputs[1].GetNumberOfInformationObjects() else None
         )
         output, table, grid = (vtkDataObject.GetData(outputs, port) for port in range(3))
-        datasets.pass_through(mesh, output)
+        composite.pass_through(mesh, output)
         self._status = "The filter was interrupted."
         try:
             _refuse_pieces()

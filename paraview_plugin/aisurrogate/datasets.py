@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkCharArray, vtkDoubleArray, vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import (
-    vtkCompositeDataSet,
     vtkDataAssembly,
     vtkDataSetAttributes,
     vtkStructuredGrid,
@@ -17,32 +16,10 @@ from vtkmodules.vtkCommonDataModel import (
 from vtkmodules.vtkFiltersCore import vtkThreshold
 from vtkmodules.vtkParallelCore import vtkCommunicator
 
+from .composite import blocks_of
 from .wire import Arrays
 
 _GHOSTS = vtkDataSetAttributes.GhostArrayName()
-
-
-def blocks_of(data: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The blocks that have points, with the names that lead to each."""
-    if data is None:
-        return
-    if data.IsA("vtkDataSet"):
-        if data.GetNumberOfPoints():
-            yield path, data
-    elif data.IsA("vtkPartitionedDataSet"):
-        for index in range(data.GetNumberOfPartitions()):
-            yield from blocks_of(data.GetPartition(index), path)
-    elif data.IsA("vtkPartitionedDataSetCollection"):
-        for index in range(data.GetNumberOfPartitionedDataSets()):
-            yield from blocks_of(data.GetPartitionedDataSet(index), (*path, _name(data, index)))
-    elif data.IsA("vtkMultiBlockDataSet"):
-        for index in range(data.GetNumberOfBlocks()):
-            yield from blocks_of(data.GetBlock(index), (*path, _name(data, index)))
-
-
-def _name(parent: Any, index: int) -> str:
-    name = parent.HasMetaData(index) and parent.GetMetaData(index).Get(vtkCompositeDataSet.NAME())
-    return name or f"Block{index}"
 
 
 def fingerprint(data: Any) -> list[Any]:
@@ -76,23 +53,6 @@ def marshal(data: Any, kept: Collection[str], arrays: Arrays) -> list[dict[str, 
         described.append({"path": path, "content": str(len(arrays))})
         arrays[str(len(arrays))] = vtk_to_numpy(content).view(np.int8)
     return described
-
-
-def pass_through(source: Any, output: Any) -> None:
-    """A shallow copy whose blocks can take arrays without changing those of `source`."""
-    if not source.IsA("vtkCompositeDataSet"):
-        output.ShallowCopy(source)
-        return
-    output.CopyStructure(source)
-    output.GetFieldData().ShallowCopy(source.GetFieldData())
-    walker = source.NewIterator()
-    walker.InitTraversal()
-    while not walker.IsDoneWithTraversal():
-        block = walker.GetCurrentDataObject()
-        copy = block.NewInstance()
-        copy.ShallowCopy(block)
-        output.SetDataSet(walker, copy)
-        walker.GoToNextItem()
 
 
 def _add(table: Any, arrays: Arrays, prefix: str, rows: slice) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import FilterError, datasets
+from .composite import blocks_of
 from .engine import ENGINE
 from .wire import Arrays
 
@@ -69,9 +70,9 @@ class Link:
         )
 
     def _bind(self, panel: Panel, mesh: Any, wall: Any) -> None:
-        if not any(datasets.blocks_of(mesh)):
+        if not any(blocks_of(mesh)):
             raise FilterError("The input has no points. Check that its reader gives some.")
-        if wall is not None and not any(datasets.blocks_of(wall)):
+        if wall is not None and not any(blocks_of(wall)):
             raise FilterError("The Wall input has no points. Check it, or disconnect it.")
         options = {
             "flow_axis": panel["FlowAxis"],

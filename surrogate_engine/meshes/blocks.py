@@ -1,6 +1,5 @@
 """The blocks of a data set, whatever its type."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +9,10 @@ from vtkmodules.vtkCommonDataModel import (
     vtkCompositeDataSet,
     vtkDataObject,
     vtkDataSet,
-    vtkPartitionedDataSet,
     vtkPartitionedDataSetCollection,
 )
+
+from paraview_plugin.aisurrogate.composite import blocks_of, pass_through
 
 from ..errors import MeshError
 from ..geometry.wall import Real
@@ -54,7 +54,7 @@ def split_blocks(mesh: vtkDataObject) -> list[Block]:
         raise MeshError(
             f"Expected a path, or a pyvista or VTK data set, but got {type(mesh).__name__}."
         )
-    blocks = [Block(path, pv.wrap(leaf)) for path, leaf in leaves(mesh)]
+    blocks = [Block(path, pv.wrap(leaf)) for path, leaf in blocks_of(mesh)]
     if not blocks:
         raise MeshError("The mesh has no points. Check that the file or the reader gives some.")
     for block in blocks:
@@ -64,36 +64,9 @@ def split_blocks(mesh: vtkDataObject) -> list[Block]:
     return blocks
 
 
-def leaves(
-    mesh: vtkDataObject, path: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], vtkDataSet]]:
-    if isinstance(mesh, vtkDataSet):
-        if mesh.GetNumberOfPoints():
-            yield path, mesh
-    elif isinstance(mesh, vtkPartitionedDataSet):
-        for index in range(mesh.GetNumberOfPartitions()):
-            yield from leaves(mesh.GetPartition(index), path)
-    elif isinstance(mesh, vtkCompositeDataSet):
-        collection = isinstance(mesh, vtkPartitionedDataSetCollection)
-        count = mesh.GetNumberOfPartitionedDataSets() if collection else mesh.GetNumberOfBlocks()
-        for index in range(count):
-            child = mesh.GetPartitionedDataSet(index) if collection else mesh.GetBlock(index)
-            name = mesh.GetMetaData(index).Get(vtkCompositeDataSet.NAME()) or f"Block{index}"
-            yield from leaves(child, (*path, name))
-
-
 def shallow_copy(mesh: vtkDataObject) -> pv.DataObject:
     """A copy that can take new arrays, but shares the points, cells and arrays it has."""
     copy = mesh.NewInstance()
-    if isinstance(mesh, vtkDataSet):
-        copy.ShallowCopy(mesh)
-    else:
-        copy.CopyStructure(mesh)
-        copy.GetFieldData().ShallowCopy(mesh.GetFieldData())
-        walker = mesh.NewIterator()
-        walker.InitTraversal()
-        while not walker.IsDoneWithTraversal():
-            copy.SetDataSet(walker, shallow_copy(walker.GetCurrentDataObject()))
-            walker.GoToNextItem()
+    pass_through(mesh, copy)
     # pyvista has no class for a collection.
     return copy if isinstance(copy, vtkPartitionedDataSetCollection) else pv.wrap(copy)

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from vtkmodules.util.numpy_support import numpy_to_vtk
 
+from paraview_plugin.aisurrogate.composite import blocks_of
+
 from ..errors import MeshError
 from ..geometry.wall import Real
-from .blocks import Block, leaves, shallow_copy
+from .blocks import Block, shallow_copy
 from .scene import Scene
 from .solution import SolutionReader
 from .walls import volume_blocks
@@ -55,7 +57,7 @@ class Sites:
     def attach(self, arrays: Arrays) -> pv.DataObject:
         """A copy of the mesh with these arrays; the mesh itself stays as it is."""
         mesh = shallow_copy(self.scene.mesh)
-        blocks = [leaf for _, leaf in leaves(mesh)]
+        blocks = [leaf for _, leaf in blocks_of(mesh)]
         for number, in_cells, rows in self.spans():
             table = blocks[number].GetCellData() if in_cells else blocks[number].GetPointData()
             for name, values in arrays.items():

@@ -14,7 +14,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 ROOT, WORK = Path(__file__).resolve().parents[2], Path(sys.argv[1])
 sys.path.append(str(ROOT / "paraview_plugin"))
 
-from aisurrogate import FilterError, datasets  # noqa: E402
+from aisurrogate import FilterError, composite  # noqa: E402
 from aisurrogate.batch import open_mesh, run, surrogate  # noqa: E402
 from aisurrogate.engine import ENGINE  # noqa: E402
 
@@ -103,7 +103,7 @@ def check_data_types_and_wall_choice():
         )
         assert 0.6 < run(flow)["CL"] < 0.75
         assert output(flow).IsA(kind)
-        assert all(b.GetPointData().HasArray("AI_Cp") for _, b in datasets.blocks_of(output(flow)))
+        assert all(b.GetPointData().HasArray("AI_Cp") for _, b in composite.blocks_of(output(flow)))
     assert "my body, other" in refusal(flow, WallBlocks=[])
     grouped = simple.GroupDatasets(Input=[open_mesh(WORK / "grid.vts")], OutputType=38)
     assert 0.6 < run(flow := surrogate(grouped, **FLOW))["CL"] < 0.75

@@ -7,12 +7,12 @@ import pyvista as pv
 from vtkmodules.vtkIOCGNSReader import vtkCGNSReader
 
 from ...errors import MeshError
+from ..free_stream import GAMMA
 from ..metadata import record, typed
 from .cgns_faces import ZoneFaces
 from .cgns_tree import Node, open_tree
 from .stock import Messages, output_of
 
-GAMMA = 1.4
 _OLD_CONNECTIVITY = "ElementConnectivity wrong dimension"
 
 

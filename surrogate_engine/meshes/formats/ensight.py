@@ -7,8 +7,9 @@ import numpy as np
 import pyvista as pv
 from vtkmodules.vtkIOEnSight import vtkEnSightGoldCombinedReader
 
+from paraview_plugin.aisurrogate.composite import blocks_of
+
 from ...errors import MeshError
-from ..blocks import leaves
 from .stock import Messages
 
 _FILE = re.compile(r"^\s*(model|scalar|vector)[^:\n]*:(.+)$", re.MULTILINE)
@@ -22,7 +23,7 @@ def read(path: Path) -> pv.MultiBlock:
         reader.UpdateInformation()
         reader.UpdateTimeStep(np.finfo(float).max)
     messages.raise_faults()
-    parts = {names[-1]: pv.wrap(part) for names, part in leaves(reader.GetOutput())}
+    parts = {names[-1]: pv.wrap(part) for names, part in blocks_of(reader.GetOutput())}
     _check_lengths(path, list(parts.values()))
     return pv.MultiBlock(parts)
 

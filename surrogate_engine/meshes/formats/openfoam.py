@@ -23,6 +23,7 @@ def read(path: Path) -> pv.MultiBlock:
     reader = vtkPOpenFOAMReader(case_type=0 if decomposed else 1, skip_zero_time=False)
     reader.SetFileName(str(case / "system" / "controlDict"))
     root = case / "processor0" if decomposed else case
+    latest = max(_latest(root), 0)
     patch = r"([^\s{}()]+)\s*\{[^{}]*?\btype\s+(\w+)\s*;"
     types = dict(re.findall(patch, _text(root / "constant" / "polyMesh" / "boundary")))
     with Messages() as messages:
@@ -33,7 +34,7 @@ def read(path: Path) -> pv.MultiBlock:
             reader.SetPatchArrayStatus(
                 name, name == "internalMesh" or kind not in ("empty", "processor")
             )
-        reader.UpdateTimeStep(max(_latest(root), 0))
+        reader.UpdateTimeStep(latest)
     messages.raise_faults()
     mesh = pv.wrap(reader.GetOutputDataObject(0))
     for name in mesh["boundary"].keys() if "boundary" in mesh.keys() else ():
@@ -43,21 +44,23 @@ def read(path: Path) -> pv.MultiBlock:
         _text(case / "constant" / f"{n}Properties") for n in ("transport", "physical")
     )
     viscosity = re.search(rf"^\s*nu\s[^;]*?({_FLOAT})\s*;", settings, re.MULTILINE)
-    note = f"time {max(_latest(root), 0):g} of the {'decomposed' if decomposed else 'whole'} case"
+    note = f"time {latest:g} of the {'decomposed' if decomposed else 'whole'} case"
     record(mesh, note, viscosity=float(viscosity[1]) if viscosity else None)
-    for time in (folder for folder in root.iterdir() if re.fullmatch(_FLOAT, folder.name)):
-        is_latest = float(time.name) == _latest(root)
-        if is_latest and (
-            far := re.search(r"freestreamValue\s+uniform\s*\((.*?)\)", _text(time / "U"))
-        ):
+    for time in (folder for folder, value in _times(root).items() if value == latest):
+        if far := re.search(r"freestreamValue\s+uniform\s*\((.*?)\)", _text(time / "U")):
             velocity = [float(part) for part in far[1].split()]
             record(mesh, speed=math.hypot(*velocity), direction=velocity)
     return mesh
 
 
+def _times(folder: Path) -> dict[Path, float]:
+    return {
+        p: float(p.name) for p in folder.glob("*") if p.is_dir() and re.fullmatch(_FLOAT, p.name)
+    }
+
+
 def _latest(folder: Path) -> float:
-    times = (p.name for p in folder.glob("*") if p.is_dir() and re.fullmatch(_FLOAT, p.name))
-    return max(map(float, times), default=-1.0)
+    return max(_times(folder).values(), default=-1.0)
 
 
 def _text(path: Path) -> str:
