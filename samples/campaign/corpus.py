@@ -79,8 +79,8 @@ def _compact(case: Path, count: int) -> dict[str, NDArray]:
         "volume/Pressure_Coefficient": volume["Pressure_Coefficient"][kept].astype(np.float16),
     }
     if "Eddy_Viscosity" in volume.point_data:
-        ratio = volume["Eddy_Viscosity"][kept] / (DENSITY * VISCOSITY)
-        arrays["volume/ViscosityEddyRatio"] = ratio.clip(max=np.finfo(np.float16).max).astype(
-            np.float16
-        )
+        volume["ViscosityEddyRatio"] = volume["Eddy_Viscosity"] / (DENSITY * VISCOSITY)
+    if "ViscosityEddyRatio" in volume.point_data:
+        ratio = volume["ViscosityEddyRatio"][kept].clip(max=np.finfo(np.float16).max)
+        arrays["volume/ViscosityEddyRatio"] = ratio.astype(np.float16)
     return arrays

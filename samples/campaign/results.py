@@ -86,7 +86,10 @@ def _export(case: Case, work: Path, target: Path) -> None:
     )
     speed = case.meta["inflow_speed"]
     volume["Velocity"] *= speed / case.meta.get("mach", 1)
-    if "Eddy_Viscosity" in case.volume_arrays:
+    if "Eddy_Viscosity" in case.volume_arrays and "mach" in case.meta:
+        viscosity = case.meta["mach"] / case.meta["Re"]
+        volume["ViscosityEddyRatio"] = volume.point_data.pop("Eddy_Viscosity") / viscosity
+    elif "Eddy_Viscosity" in case.volume_arrays:
         volume["Eddy_Viscosity"] *= DENSITY * speed
     if "sample_seed" in case.meta:
         distance = KDTree(wall.points).query(volume.points)[0]

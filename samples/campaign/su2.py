@@ -9,17 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import c_grid, wing_grid
-from .cases import WINDOW, Case, Config
+from .cases import GAMMA, WINDOW, Case, Config
 
 MAX_CD_RANGE = 5e-5
 HOPELESS_CL_RANGE = 0.05  # stall or buffet: not worth another stage
+_FASTEST_GUESS = 0.9  # of the speed of sound
 
 
 class Rejected(Exception):
     """The case gave no converged steady solution."""
 
 
-def write_first_guess(path: Path, grid: c_grid.Grid, aoa: float, reynolds: float) -> None:
+def write_first_guess(
+    path: Path, grid: c_grid.Grid, aoa: float, reynolds: float, mach: float
+) -> None:
     """Write potential flow with a rough boundary layer as a non-dimensional restart file."""
     to_plane, s = grid.mapping, grid.circle * (1 + 1e-6)
     a = np.radians(aoa) - np.angle(to_plane.scale)
@@ -37,10 +40,29 @@ def write_first_guess(path: Path, grid: c_grid.Grid, aoa: float, reynolds: float
     mixing_length = inside * (0.41 * d * inside + 0.06 * delta * behind / (behind + 0.02))
     nu_tilde = 3 / reynolds + friction * mixing_length
 
-    fields = (grid.ids, grid.z.real, grid.z.imag, pressure, velocity.real, velocity.imag, nu_tilde)
-    header = '"PointID","x","y","Pressure","Velocity_x","Velocity_y","Nu_Tilde"'
-    table = np.column_stack([grid.nodal(field) for field in fields])
+    state = {"Pressure": pressure, "Velocity_x": velocity.real, "Velocity_y": velocity.imag}
+    if mach:
+        state = _conserved(velocity * mach, (1 - 2 * pressure) * mach**2, mach)
+    fields = {"PointID": grid.ids, "x": grid.z.real, "y": grid.z.imag, **state}
+    fields["Nu_Tilde"] = nu_tilde * (mach or 1)
+    header = ",".join(f'"{name}"' for name in fields)
+    table = np.column_stack([grid.nodal(field) for field in fields.values()])
     np.savetxt(path, table, fmt="%.12g", delimiter=",", header=header, comments="")
+
+
+def _conserved(velocity: NDArray, outer_square: NDArray, mach: float) -> dict[str, NDArray]:
+    """Isentropic outside the boundary layer, adiabatic in it, and held short of sonic."""
+    speed = np.minimum(abs(velocity), _FASTEST_GUESS)
+    outer, local = (
+        1 + (GAMMA - 1) / 2 * (mach**2 - square)
+        for square in (np.minimum(outer_square, _FASTEST_GUESS**2), speed**2)
+    )
+    pressure = outer ** (GAMMA / (GAMMA - 1)) / GAMMA
+    density = GAMMA * pressure / local
+    momentum = density * speed * np.exp(1j * np.angle(velocity))
+    energy = pressure / (GAMMA - 1) + density * speed**2 / 2
+    names = "Density", "Momentum_x", "Momentum_y", "Energy"
+    return dict(zip(names, (density, momentum.real, momentum.imag, energy)))
 
 
 def run_su2(folder: Path, config: Config) -> dict[str, NDArray] | None:
@@ -84,8 +106,9 @@ def solve(case: Case, folder: Path) -> dict[str, Any]:
     grid.write_su2(folder / "mesh.su2")
     if isinstance(grid, wing_grid.Grid):
         write_coarse_guess(folder, grid, case.config)
-    elif "mach" not in case.meta:
-        write_first_guess(folder / "start.csv", grid, case.meta["aoa"], case.meta["Re"])
+    else:
+        flow = case.meta["aoa"], case.meta["Re"], case.meta.get("mach", 0)
+        write_first_guess(folder / "start.csv", grid, *flow)
     iterations, notes = 0, []
     for stage in case.stages:
         history = run_su2(folder, case.config | stage)
