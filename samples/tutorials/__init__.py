@@ -1,0 +1,1 @@
+"""Small, seeded and resumable campaigns of steady RANS cases with OpenFOAM."""
