@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from surrogate_engine import Surrogate
 from surrogate_engine.analysis.validity import complete_conditions
+from surrogate_engine.bound_wall import BoundWall
 from surrogate_engine.geometry.section import NOSE
 from surrogate_engine.inference import BoundPoints
-from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
 from trainer.comparison import compare
 from trainer.display import as_text
@@ -36,10 +36,10 @@ def shock_position(x: NDArray, excess: NDArray) -> float:
     return float(np.interp(0, excess[rising[-1] :][:2], x[rising[-1] :][:2])) if len(rising) else 0
 
 
-def measure(model: Model, store: Store, cases: list[int], sampling: Sampling) -> list[str]:
+def measure(surrogate: Surrogate, store: Store, cases: list[int], sampling: Sampling) -> list[str]:
     scores, shifts = Scores(len(cases)), []
     for case in cases:
-        scores.add(comparison := compare(model, store, case, sampling))
+        scores.add(comparison := compare(surrogate.judge, store, case, sampling))
         points, pair = store.arrays(case)["wall/points"], comparison.wall["Cp"]
         upper = np.flatnonzero(points[:, -1] < NOSE)
         upper = upper[points[upper, 0].argsort()]
@@ -50,9 +50,12 @@ def measure(model: Model, store: Store, cases: list[int], sampling: Sampling) ->
                 shock_position(points[upper, 0], ours) - shock_position(points[upper, 0], truth)
             )
     wall, result = store.wall(cases[0]), scores.result()
-    conditions = complete_conditions(model.card, store.records[cases[0]].body_conditions)
+    conditions = complete_conditions(surrogate.card, store.records[cases[0]].body_conditions)
     seconds = median_seconds(
-        partial(BoundPoints(model, wall, wall.points).solve, conditions, sampling), 3
+        partial(
+            BoundPoints(BoundWall(surrogate.model, wall), wall.points).solve, conditions, sampling
+        ),
+        3,
     )
     shares = [result["relative_l2"][f"wall {name}"]["mean"] for name in ("Cp", "Cf")]
     shares += [result["forces"]["CD"]["mean_relative"], np.abs(shifts).mean()]
@@ -68,11 +71,11 @@ def main() -> None:
     parser.add_argument("--steps", type=int, nargs="+", default=[None])
     parser.add_argument("--guidance", type=float, nargs="+", default=[None])
     options = parser.parse_args()
-    model = Surrogate.load(options.model).model
-    store, cases = open_cases(model, options.cases, options.split)
+    surrogate = Surrogate.load(options.model)
+    store, cases = open_cases(surrogate.model, options.cases, options.split)
     table = [["steps", "guidance", "Cp %", "Cf %", "drag %", "shock % c", "Cp MSE", "ms"]]
     for steps, guidance in itertools.product(options.steps, options.guidance):
-        figures = measure(model, store, cases, Sampling(0, steps, guidance))
+        figures = measure(surrogate, store, cases, Sampling(0, steps, guidance))
         table.append([str(steps or "own"), str(guidance or "own"), *figures])
     print(f"{len(cases)} cases\n{as_text(table)}")
 

@@ -13,6 +13,11 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def chunk_size(device: torch.device) -> int:
+    """Points at a time: few enough for a CPU's cache, or enough to fill a GPU."""
+    return 1 << 20 if device.type == "cuda" else 1 << 16
+
+
 @contextmanager
 def serial_numpy() -> Iterator[None]:
     """numpy's BLAS threads spin long after a small product, and keep torch's off the cores."""

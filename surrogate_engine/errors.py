@@ -5,6 +5,11 @@ import sys
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
+OWN_BODIES = (
+    "For other bodies, train on your own cases with `python -m trainer`: docs/tutorials.md does "
+    "that for a car and a duct."
+)
+
 
 class SurrogateError(Exception):
     """Base of every error that the user's input can cause."""

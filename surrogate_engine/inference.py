@@ -1,27 +1,28 @@
-"""Prediction from plain arrays. It needs torch and no VTK."""
+"""Prediction at any points, from plain arrays. It needs torch and no VTK."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .analysis.forces import conserving_correction, integrate, measures_of
-from .analysis.uncertainty import calibrated, mean_spread, output_names
-from .analysis.validity import network_conditions
-from .geometry.body import Frame, place
+from .analysis.uncertainty import calibrated, output_names
+from .bound_wall import BoundWall, WallAnswer
+from .devices import chunk_size
+from .geometry.body import Frame
 from .geometry.bundle import Bundle
-from .geometry.features import inflow_direction
 from .geometry.nearest import Nearest, find_nearest
-from .geometry.points import Points, describe_points, wall_points
-from .geometry.wall import Real, Wall
-from .models.file import Model
+from .geometry.points import describe_points, mirror_vectors
+from .geometry.wall import Index, Real
+from .models.card import Reach, WallReach
 from .models.network import Fields, Sampling
+from .replay import Replayed
 
-CHUNK = 65_536
+_SMALLEST_PART = 4096
+_COPIES_OF_A_POINT = 8
+"""A mesh of separate triangles has about six."""
 
 
 def on_wall_tolerance(round_off: float, frame: Frame) -> float:
@@ -33,134 +34,151 @@ def on_wall_tolerance(round_off: float, frame: Frame) -> float:
 class Solution:
     fields: dict[str, NDArray[np.float32]]
     """At the query points: (n,), or (n, k) for a vector, in the caller's axes."""
-    loads: Tensor
-    """(2, k) as `analysis.forces.integrate` gives them."""
-    load_spread: float
-    """In proportion to the likely error of the loads."""
+    wall: WallAnswer
 
 
 @dataclass(frozen=True)
 class _Chunk:
     rows: slice
-    volume: Bundle | None
-    inside: Tensor
-    """Rows inside the body, counted within the chunk, as are the next two."""
     on_wall: Tensor
-    far: Tensor
-    fading: Tensor
-    """How much of the disturbance at the edge of the model's reach arrives at the far rows."""
+    """Rows counted within the chunk, as are `inside` and `far`."""
     corners: Tensor
-    """(k, n) wall points, and their weights, that give the values of the rows on the wall."""
+    """(k, n) places in the wall's answer, and their weights, for the rows on the wall."""
     weights: Tensor
+    inside: Tensor
+    volume: Bundle | None = None
+    signs: Tensor | None = None
+    far: Tensor | None = None
+    fading: Tensor | None = None
+    """How much of the disturbance at the edge of the model's reach arrives at the far rows."""
 
 
 class BoundPoints:
-    """A wall and query points in flow axes, with all work done that conditions do not change."""
+    """Query points in flow axes, with all work done that conditions do not change."""
 
     @torch.no_grad()
     def __init__(
         self,
-        model: Model,
-        wall: Wall,
+        wall: BoundWall,
         points: Real,
         round_off: float = 0.0,
         on_wall: NDArray[np.bool_] | None = None,
         axes: Real | None = None,
     ) -> None:
-        """`on_wall` marks points that belong to the wall though they lie off its triangles.
+        """`on_wall` marks the centres of the wall's faces, which may lie off its triangles.
         `axes` (dim, k) are the flow axes in the axes that vectors are wanted in."""
-        self._card, self._network = model.card, model.network
-        self._device = next(model.network.buffers()).device
-        self.placed = place(wall, model.card.layout.space)
-        self.frame = self.placed.frame
-        self.body = self._network.describe(self.placed.body.map(self._move))
-        turn = self.frame.axes if axes is None else self.frame.axes @ axes
-        self._turn = self._move(torch.from_numpy(turn).float())
-        self._tolerance = on_wall_tolerance(round_off, self.frame)
-
-        self._position = self._move(torch.from_numpy(self.placed.wall.points.T[None]))
-        self._measures = self._move(measures_of(self.placed.wall.on_points))
-        own = wall_points(self.placed).map(self._move)
-        self._wall = [self._network.prepare_wall(self.body, part) for part in _split(own)]
-        self._count = len(points)
+        self._wall, self._card, self._count = wall, wall.card, len(points)
+        self._turn = wall.move(wall.frame.axes if axes is None else wall.frame.axes @ axes).float()
+        self._tolerance = on_wall_tolerance(round_off, wall.frame)
+        self._part = size = chunk_size(wall.device)
         marked = np.zeros(len(points), bool) if on_wall is None else on_wall
-        pieces = (slice(start, start + CHUNK) for start in range(0, len(points), CHUNK))
+        pieces = (slice(start, start + size) for start in range(0, len(points), size))
         self._chunks = [self._prepare(rows, points[rows], marked[rows]) for rows in pieces]
-
-    def _move(self, tensor: Tensor) -> Tensor:
-        return tensor.to(self._device)
+        self._names: list[str] = []
+        self._replayed = Replayed(self._solve_by_default, wall.device)
 
     def _prepare(self, rows: slice, points: Real, marked: NDArray[np.bool_]) -> _Chunk:
-        positions = self.frame.to_body(points)
-        far, fading = self._pull_in(positions)
-        near = find_nearest(self.placed.wall, positions)
+        bound, wall = self._wall, self._wall.placed.wall
+        positions = bound.frame.to_body(points)
+        may_be_wall = self._count <= _COPIES_OF_A_POINT * len(wall.points) and not marked.any()
+        if may_be_wall and (own := wall.numbers_of(positions)) is not None:
+            parts = np.arange(len(own)), own[None], np.ones((1, len(own)), "f"), own[:0]
+            return _Chunk(rows, *map(bound.move, parts))
+        near, beyond = self._within_reach(positions)
         on_wall = np.flatnonzero(marked | (np.abs(near.distance) <= self._tolerance))
         inside = np.flatnonzero(~marked & (near.distance < -self._tolerance))
-        volume = None
-        if self._card.layout.volume and len(on_wall) + len(inside) < len(points):
-            volume = self._prepare_volume(positions, near)
-        weights = near.weights[:, on_wall].astype(np.float32)
-        parts = inside, on_wall, far, fading, near.corners[:, on_wall], weights
-        return _Chunk(rows, volume, *(self._move(torch.from_numpy(part)) for part in parts))
+        corners, weights = near.corners[:, on_wall], near.weights[:, on_wall].astype("f")
+        if bound.on_faces:
+            centres = marked[on_wall]
+            faces = bound.face_numbers[near.element[on_wall[centres]]]
+            corners[:, centres] = len(wall.points) + faces
+        chunk = _Chunk(rows, *map(bound.move, (on_wall, corners, weights, inside)))
+        if not self._card.layout.volume or len(on_wall) + len(inside) == len(points):
+            return chunk
+        described, signs = bound.seen(describe_points(bound.placed, positions, near))
+        chunk = replace(
+            chunk, volume=bound.network.prepare_volume(bound.body, described), signs=signs
+        )
+        far: Index = np.flatnonzero(beyond > 1)
+        fading = (beyond[far] ** (1 - wall.dim)).astype("f")
+        return replace(chunk, far=bound.move(far), fading=bound.move(fading)) if len(far) else chunk
 
-    def _prepare_volume(self, positions: Real, near: Nearest) -> Bundle:
-        described = describe_points(self.placed, positions, near).map(self._move)
-        return self._network.prepare_volume(self.body, described)
-
-    def _pull_in(self, positions: Real) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-        """Move points beyond the training volume onto its edge, in place. From there the
-        disturbance fades as a vortex's does in 2D, and as a source's in 3D."""
+    def _within_reach(self, positions: Real) -> tuple[Nearest, Real]:
+        """Move points beyond the training volume onto its edge, in place, and say by what factor.
+        From there the disturbance fades as a vortex's does in 2D, and as a source's in 3D."""
         reach, centre = self._card.reach, self._card.layout.space.centre
-        if reach is None:
-            return np.empty(0, np.int64), np.empty(0, np.float32)
-        offset = torch.from_numpy(positions - centre).T.contiguous()
-        low, high = (offset.new_tensor(side)[:, None] for side in (reach.low, reach.high))
-        outside_box = torch.maximum(offset / low, offset / high).amax(0)
-        beyond = outside_box.maximum(offset.square().sum(0).sqrt() / reach.radius).numpy()
-        far = np.flatnonzero(beyond > 1)
-        positions[far] = centre + (positions[far] - centre) / beyond[far, None]
-        return far, (beyond[far] ** (1 - len(centre))).astype(np.float32)
+        beyond = np.zeros(len(positions))
+        if isinstance(reach, Reach):
+            offset = torch.from_numpy(positions - centre).T.contiguous()
+            low, high = (offset.new_tensor(side)[:, None] for side in (reach.low, reach.high))
+            outside_box = torch.maximum(offset / low, offset / high).amax(0)
+            beyond = outside_box.maximum(offset.square().sum(0).sqrt() / reach.radius).numpy()
+            far = np.flatnonzero(beyond > 1)
+            positions[far] = centre + (positions[far] - centre) / beyond[far, None]
+        near = find_nearest(self._wall.placed.wall, positions)
+        if isinstance(reach, WallReach):
+            beyond = np.maximum(near.distance / reach.distance, 1)
+            positions -= (near.offset * (1 - 1 / beyond)).T
+            near = replace(near, offset=near.offset / beyond, distance=near.distance / beyond)
+        return near, beyond
+
+    def solve(self, conditions: Mapping[str, float], sampling: Sampling) -> Solution:
+        """`conditions` are complete, with `aoa` in the body frame."""
+        inputs = self._wall.inputs([conditions])
+        self._names = list(inputs)
+        is_replayed = self._wall.network.is_light and sampling == Sampling()
+        while True:
+            try:
+                if is_replayed and len(self._chunks) == 1 and self._part >= self._count:
+                    fields, answer = self._replayed(*inputs.values())
+                else:
+                    fields, answer = self._solve(inputs, sampling)
+                break
+            except torch.OutOfMemoryError:
+                if self._part <= _SMALLEST_PART:
+                    raise
+                self._part = min(self._part, self._count) // 2
+        if self._wall.device.type == "cuda":
+            fields = {name: t.to("cpu", non_blocking=True) for name, t in fields.items()}
+            torch.cuda.current_stream(self._wall.device).synchronize()
+        return Solution({name: t.squeeze(1).numpy() for name, t in fields.items()}, answer)
+
+    def from_wall(self, values: Real) -> NDArray[np.float32]:
+        """A scalar on the wall's points, at the query points; NaN off the wall."""
+        table, result = self._wall.with_faces(values), self._turn.new_empty(self._count, 1)
+        for chunk in self._chunks:
+            self._fill(result[chunk.rows], "", chunk, None, table)
+        return result[:, 0].cpu().numpy()
+
+    def _solve_by_default(self, *values: Tensor) -> tuple[Fields, WallAnswer]:
+        return self._solve(dict(zip(self._names, values)), Sampling())
 
     @torch.no_grad()
-    def solve(
-        self, conditions: Mapping[str, float], sampling: Sampling, with_fields: bool = True
-    ) -> Solution:
-        """`conditions` are complete, with `aoa` in the body frame."""
-        values = network_conditions(self._card, conditions)
-        inputs = {n: torch.tensor([v], device=self._device) for n, v in values.items()}
-        state = self._network.encode(self.body, inputs, sampling)
-        wall, loads = self._solve_wall(state)
-        load_spread = mean_spread(wall, self._measures)
-        if not with_fields:
-            return Solution({}, loads, load_spread)
-        wall = calibrated(wall, "wall", self._card.calibration)
-        free_stream = inflow_direction(inputs["aoa"], len(self._turn))[0, :, None]
+    def _solve(self, inputs: dict[str, Tensor], sampling: Sampling) -> tuple[Fields, WallAnswer]:
+        answer = self._wall.solve(inputs, sampling)
+        wall = calibrated(answer.fields, "wall", self._card.calibration)
+        free_stream = self._card.layout.inflow(inputs)[0, :, None]
         fields = {name: self._blank(name) for name in output_names(self._card)}
         for chunk in self._chunks:
-            volume = self._solve_volume(state, chunk, free_stream)
+            volume = self._solve_volume(answer, chunk, free_stream)
             for name in fields:
                 self._fill(fields[name][chunk.rows], name, chunk, volume.get(name), wall.get(name))
-        return Solution(
-            {name: t.squeeze(1).cpu().numpy() for name, t in fields.items()}, loads, load_spread
-        )
+        return fields, answer
 
-    def _solve_wall(self, state: Any) -> tuple[Fields, Tensor]:
-        parts = [self._network.decode_wall(state, part) for part in self._wall]
-        wall = {name: torch.cat([part[name] for part in parts], dim=2) for name in parts[0]}
-        loads = integrate(wall, self._position, self._measures)
-        if state.loads is not None:
-            missing = state.loads - loads.sum(0)
-            change = conserving_correction(missing, self._position, self._measures)
-            wall["Cp"] = wall["Cp"] + change.float()
-            loads = integrate(wall, self._position, self._measures)
-        return wall, loads[:, 0]
-
-    def _solve_volume(self, state: Any, chunk: _Chunk, free_stream: Tensor) -> Fields:
+    def _solve_volume(self, answer: WallAnswer, chunk: _Chunk, free_stream: Tensor) -> Fields:
         if chunk.volume is None:
             return {}
-        volume = self._network.decode_volume(state, chunk.volume)
+        parts = [
+            self._wall.network.decode_volume(answer.state, chunk.volume.map(_from(at, self._part)))
+            for at in range(0, min(chunk.rows.stop, self._count) - chunk.rows.start, self._part)
+        ]
+        volume = parts[0]
+        if len(parts) > 1:
+            volume = {name: torch.cat([part[name] for part in parts], dim=2) for name in volume}
+        if chunk.signs is not None:
+            volume = mirror_vectors(volume, chunk.signs)
         for name, limit in ("Cp", 0.0), ("Velocity", free_stream), ("ViscosityRatio", 0.0):
-            if name in volume and len(chunk.far):
+            if name in volume and chunk.far is not None:
                 values = volume[name][0]
                 values[:, chunk.far] = limit + (values[:, chunk.far] - limit) * chunk.fading
         return calibrated(volume, "volume", self._card.calibration)
@@ -168,21 +186,23 @@ class BoundPoints:
     def _blank(self, name: str) -> Tensor:
         layout = self._card.layout
         is_vector = (layout.volume | layout.wall).get(name, 1) > 1
-        shape = self._count, self._turn.shape[1] if is_vector else 1
-        return torch.full(shape, torch.nan, device=self._device)
+        return self._turn.new_empty(self._count, self._turn.shape[1] if is_vector else 1)
 
     def _fill(
         self, rows: Tensor, name: str, chunk: _Chunk, volume: Tensor | None, wall: Tensor | None
     ) -> None:
-        turn: Callable[[Tensor], Tensor] = lambda v: v.T @ self._turn if len(v) > 1 else v.T  # noqa: E731
-        if volume is not None:
-            rows.copy_(turn(volume[0]))
-            rows[chunk.inside] = torch.nan
+        if volume is None:
+            rows.fill_(torch.nan)
+        else:
+            rows.copy_(self._turned(volume[0])).index_fill_(0, chunk.inside, torch.nan)
         if wall is not None:
-            rows[chunk.on_wall] = turn((wall[0][:, chunk.corners] * chunk.weights).sum(1))
+            rows[chunk.on_wall] = self._turned((wall[0][:, chunk.corners] * chunk.weights).sum(1))
         elif name.removesuffix("_Std") in ("Velocity", "ViscosityRatio"):
-            rows[chunk.on_wall] = 0
+            rows.index_fill_(0, chunk.on_wall, 0)
+
+    def _turned(self, values: Tensor) -> Tensor:
+        return values.T @ self._turn if len(values) > 1 else values.T
 
 
-def _split(points: Points) -> list[Points]:
-    return [Points.unpack(part) for part in points.pack().split(CHUNK, dim=2)]
+def _from(start: int, count: int) -> Callable[[Tensor], Tensor]:
+    return lambda tensor: tensor[..., start : start + count]

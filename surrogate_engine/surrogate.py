@@ -2,30 +2,33 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from .analysis.forces import References, choose_references, coefficients_of
-from .analysis.uncertainty import coefficient_errors
-from .analysis.validity import Finding, Judge, complete_conditions, overall
+from .analysis.forces import coefficients_of
+from .analysis.validity import Judge, overall
+from .bound_body import BoundBody, Forces, Options
+from .bound_wall import WallAnswer
 from .catalogue import find_model
 from .devices import best_device, serial_numpy
-from .errors import MeshError, OutOfRangeError, SurrogateError
+from .errors import OWN_BODIES, MeshError, OutOfRangeError, SurrogateError
 from .geometry.flow_grid import flow_grid
 from .inference import BoundPoints
 from .meshes.blocks import split_blocks
 from .meshes.read import MeshSource
 from .meshes.scene import Scene, WallSource, load_scene
 from .meshes.sites import Sites
+from .meshes.surroundings import find_ports, wall_velocities
 from .meshes.walls import list_names
 from .meshes.write import structured_grid
 from .models.file import Model, load_model
 from .models.network import Sampling
-from .prediction import Prediction
+from .prediction import Prediction, WallValues
 
 
 class Surrogate:
@@ -59,7 +62,10 @@ class Surrogate:
         `mesh` is a path, or a pyvista or VTK data set. `wall` is another such mesh, or names of
         blocks; by default the wall is found. `cell_data` predicts at cell centres too.
         """
-        scene = load_scene(mesh, wall, self.card.layout.space.dim, flow_axis, up_axis)
+        card = self.card
+        flow_axis, up_axis = flow_axis or card.flow_axis, up_axis or card.up_axis
+        dim, roles = card.layout.space.dim, card.roles
+        scene = load_scene(mesh, wall, dim, flow_axis, up_axis, roles, card.is_internal)
         return BoundMesh(self, scene, cell_data)
 
     def predict(
@@ -83,23 +89,28 @@ class BoundMesh:
     def __init__(self, surrogate: Surrogate, scene: Scene, cell_data: bool = False) -> None:
         self.surrogate, self.sites, card = surrogate, Sites(scene, cell_data), surrogate.card
         if scene.wall.dim != card.layout.space.dim:
-            remedy = "Slice it across the span, or train" if scene.wall.dim == 3 else "Train"
             raise OutOfRangeError(
                 f"The model '{card.name}' is for {card.layout.space.dim}D bodies, and this one is "
-                f"{scene.wall.dim}D. {remedy} a model on bodies like it with `python -m trainer`."
+                f"{scene.wall.dim}D. {'Slice it across the span. ' * (scene.wall.dim == 3)}"
+                f"{OWN_BODIES}"
             )
-        points, on_wall = self.sites.locate()
         try:
-            self._points = BoundPoints(
-                surrogate.model, scene.wall, points, scene.round_off, on_wall, scene.axes
-            )
+            self.body = BoundBody(surrogate.judge, scene.wall, scene.is_half, find_ports(scene))
         except MeshError as error:
             if len(scene.blocks) == 1:
                 raise
             raise MeshError(
                 f"{error} The mesh's blocks are: {list_names(scene.blocks)}."
             ) from error
-        self._shape_findings = surrogate.judge.shape(self._points.body)
+
+    @cached_property
+    @serial_numpy()
+    def _points(self) -> tuple[BoundPoints, list[tuple[np.ndarray, np.ndarray]]]:
+        """Forces alone never need the work on the volume."""
+        scene, (points, on_wall) = self.sites.scene, self.sites.locate()
+        motions, length = self.surrogate.card.motions, self.body.wall.frame.length
+        bound = BoundPoints(self.body.wall, points, scene.round_off, on_wall, scene.axes)
+        return bound, list(wall_velocities(scene, motions, length, points))
 
     def predict(
         self,
@@ -107,11 +118,12 @@ class BoundMesh:
         speed: float | None = None,
         density: float | None = None,
         extrapolate: bool = False,
-        reference_area: float | None = None,
+        reference_area: float | str | None = None,
         reference_length: float | None = None,
         moment_origin: Sequence[float] | None = None,
         fields: bool = True,
         errors: bool = False,
+        sensitivities: bool = False,
         seed: int = 0,
         steps: int | None = None,
         guidance: float | None = None,
@@ -123,83 +135,136 @@ class BoundMesh:
         `fields=False` gives forces only. `errors=True` adds the difference from the CFD solution
         in the mesh, which may need `density`. The last three steer flow-matching models.
         """
-        card, frame = self.surrogate.card, self._points.frame
-        scales = _positive({"speed": speed, "density": density})
-        given = complete_conditions(card, conditions)
-        seen = given | {"aoa": (given["aoa"] + frame.pitch + 180) % 360 - 180}
-        stated = {
-            n: v for n, v in seen.items() if n in card.conditions or conditions.get(n) is not None
-        }
-        judge = self.surrogate.judge
-        findings = self._shape_findings + (
-            judge.conditions(stated, frame.pitch) or judge.together(seen)
+        scales, body = _positive({"speed": speed, "density": density}), self.body
+        options = self._options(
+            extrapolate, reference_area, reference_length, moment_origin, seed, steps, guidance
         )
-        if not extrapolate:
-            _refuse_if_outside(findings, card.name)
-        references = self._references(reference_area, reference_length, moment_origin)
-        solution = self._points.solve(seen, Sampling(seed, steps, guidance), fields)
-        findings += judge.answer(solution.load_spread)
-        if not extrapolate:
-            _refuse_if_outside(findings, card.name)
-
-        arrays = {f"AI_{name}": values for name, values in solution.fields.items()}
-        for name in arrays.keys() & {"AI_Velocity", "AI_Velocity_Std"} if "speed" in scales else ():
-            arrays[name] *= scales["speed"]
-        known = {name: given[name] for name in stated}
+        question = body.ask(conditions)
+        body.refuse_if_outside(question.findings, options)
+        arrays = {}
+        if fields:
+            solution = self._points[0].solve(question.seen, options.sampling)
+            answer, arrays = solution.wall, self._named(solution.fields, scales.get("speed"))
+        else:
+            answer = body.wall.solve(body.wall.inputs([question.seen]), options.sampling)
+        (forces,) = body.conclude([question], answer, options)
+        body.refuse_if_outside(forces.findings, options)
         if errors:
-            arrays |= self.sites.errors(arrays, known | scales, frame.length)
-        coefficients = {}
-        if self.sites.scene.wall.has_areas:
-            coefficients = coefficients_of(solution.loads, frame, given["aoa"], references)
-        errors_of = coefficient_errors(coefficients, solution.load_spread, card, frame, references)
-        understood = {"model": card.name, **known, **self._describe(seen["aoa"], references)}
-        reasons = [finding.reason for finding in findings]
-        return Prediction(
-            coefficients, errors_of, overall(findings), reasons, understood, arrays, self.sites
-        )
+            arrays |= self.sites.errors(arrays, question.stated | scales, body.wall.frame.length)
+        result = self._prediction(forces, scales, arrays)
+        result = replace(result, patches=self._by_patch(answer, forces))
+        if sensitivities:
+            for name, values in body.by_wall(question, options).items() if fields else ():
+                arrays[f"AI_d{name}_dn"] = self._points[0].from_wall(values)
+            result = replace(result, derivatives=body.by_conditions(question, options))
+        cp = answer.fields["Cp"][0, 0].clone()  # A GPU's next answer overwrites this one.
+        wall = WallValues(body.wall.placed, cp, question.seen["aoa"], forces.references.length)
+        return replace(result, _wall=wall)
+
+    @serial_numpy()
+    def sweep(
+        self,
+        conditions: Iterable[Mapping[str, float | None]],
+        *,
+        speed: float | None = None,
+        density: float | None = None,
+        **settings: Any,
+    ) -> list[dict[str, float | str]]:
+        """The `row` of each set of conditions, all at once; `settings` are those of `predict`.
+
+        A refused set has only its conditions, the verdict and the reason.
+        """
+        scales, options = _positive({"speed": speed, "density": density}), self._options(**settings)
+        questions = [self.body.ask(values) for values in conditions]
+        rows: list[dict[str, float | str]] = []
+        for forces in self.body.forces(questions, options):
+            try:
+                self.body.refuse_if_outside(forces.findings, options)
+                rows.append(forces.question.stated | self._prediction(forces, scales, {}).row)
+            except OutOfRangeError as error:
+                rows.append({**forces.question.stated, "verdict": "outside", "reason": str(error)})
+        return rows
 
     @serial_numpy()
     def flow_grid(self) -> "BoundMesh":
         """The same body in a structured grid, on which to see the flow around a bare wall."""
-        scene, frame = self.sites.scene, self._points.frame
+        scene, placed = self.sites.scene, self.body.wall.placed
         if not self.surrogate.card.layout.volume:
             raise SurrogateError("This model predicts on the wall only. Turn the flow grid off.")
-        points = frame.origin + flow_grid(self._points.placed) @ frame.axes * frame.length
-        grid = structured_grid(self._in_mesh_axes(points))
+        grid = structured_grid(self._in_mesh_axes(placed.frame.from_body(flow_grid(placed))))
         return BoundMesh(self.surrogate, replace(scene, mesh=grid, blocks=split_blocks(grid)))
 
     def _in_mesh_axes(self, points: np.ndarray) -> np.ndarray:
-        axes, anchor = self.sites.scene.axes, np.asarray(self.sites.scene.surface.points[0], float)
+        axes, anchor = self.sites.scene.axes, np.array(self.sites.scene.surface.GetPoint(0))
         return anchor + (points - axes @ anchor) @ axes
 
-    def _references(
-        self, area: float | None, length: float | None, origin: Sequence[float] | None
-    ) -> References:
+    def _options(
+        self,
+        extrapolate: bool = False,
+        reference_area: float | str | None = None,
+        reference_length: float | None = None,
+        moment_origin: Sequence[float] | None = None,
+        seed: int = 0,
+        steps: int | None = None,
+        guidance: float | None = None,
+    ) -> Options:
         scene, point = self.sites.scene, None
-        if origin is not None:
-            point = np.ravel(np.asarray(origin, float))
+        if moment_origin is not None:
+            point = np.ravel(np.asarray(moment_origin, float))
             if len(point) not in (scene.wall.dim, 3) or not np.isfinite(point).all():
-                raise SurrogateError(f"moment_origin is {origin}; give its coordinates (x, y, z).")
+                raise SurrogateError(
+                    f"moment_origin is {moment_origin}; give its coordinates (x, y, z)."
+                )
             point = scene.axes @ point if len(point) == 3 else point
-        is_section = self.surrogate.card.layout.space.kind == "section"
-        return choose_references(scene.wall, self._points.frame, is_section, area, length, point)
+        origin = None if point is None else tuple(point)
+        sampling = Sampling(seed, steps, guidance)
+        return Options(extrapolate, reference_area, reference_length, origin, sampling)
 
-    def _describe(self, incidence: float, references: References) -> dict[str, float | str]:
-        described: dict[str, float | str] = {}
-        if self.surrogate.card.layout.space.kind == "section":
-            described = {"incidence": incidence, "chord": self._points.frame.length}
-        described |= {"reference_area": references.area, "reference_length": references.length}
-        origin = self._in_mesh_axes(references.origin).tolist()
-        described |= {f"moment_origin_{axis}": value for axis, value in zip("xyz", origin)}
-        return described | {"source": self.surrogate.card.source}
+    def _named(
+        self, fields: Mapping[str, np.ndarray], speed: float | None
+    ) -> dict[str, np.ndarray]:
+        for rows, velocities in self._points[1] if "Velocity" in fields else ():
+            fields["Velocity"][rows] = velocities
+        for name in fields.keys() & {"Velocity", "Velocity_Std"} if speed else ():
+            np.multiply(fields[name], speed or 1, out=fields[name])
+        return {f"AI_{name}": values for name, values in fields.items()}
 
+    @cached_property
+    def _patch_measures(self) -> dict[str, torch.Tensor]:
+        parts = self.sites.scene.body_parts()
+        return {name: self.body.wall.part_measures(own) for name, own in parts.items()}
 
-def _refuse_if_outside(findings: list[Finding], model: str) -> None:
-    if reasons := [finding.reason for finding in findings if finding.verdict == "outside"]:
-        raise OutOfRangeError(
-            f"Outside the range of the model '{model}': {'; '.join(reasons)}. Change the input, "
-            "train a model that covers it, or ask to extrapolate and distrust the answer."
-        )
+    def _by_patch(self, answer: WallAnswer, forces: Forces) -> dict[str, dict[str, float]]:
+        wall, found = self.body.wall, {}
+        for name, measures in self._patch_measures.items():
+            loads = wall.part_loads(answer.fields, measures)[0].cpu().numpy()
+            found[name] = coefficients_of(
+                loads, wall.frame, forces.question.given, forces.references
+            )
+        return found
+
+    def _prediction(
+        self, forces: Forces, scales: Mapping[str, float], arrays: dict[str, np.ndarray]
+    ) -> Prediction:
+        card, on, coefficients = self.surrogate.card, forces.references, forces.coefficients
+        if ports := self.body.ports:
+            coefficients = coefficients | {
+                "mass_flow": ports.inlet_area * math.prod(scales.values())
+            }
+        known: dict[str, float | str] = {"model": card.name, **forces.question.stated}
+        if card.layout.space.kind != "general":
+            known |= {
+                "incidence": forces.question.seen["aoa"],
+                "chord": self.body.wall.frame.length,
+            }
+        if on.is_half:
+            known["half_model"] = "yes"
+        known |= {"reference_area": on.area, "reference_length": on.length}
+        origin = self._in_mesh_axes(on.origin).tolist()
+        known |= {f"moment_origin_{axis}": value for axis, value in zip("xyz", origin)}
+        known["source"] = card.source
+        judged = overall(forces.findings), [finding.reason for finding in forces.findings]
+        return Prediction(coefficients, forces.standard_errors, *judged, known, arrays, self.sites)
 
 
 def _positive(scales: Mapping[str, float | None]) -> dict[str, float]:

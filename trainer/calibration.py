@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surrogate_engine.analysis.uncertainty import INTERVAL, MOMENT_ORIGIN, WIDEST_SPREAD
+from surrogate_engine.analysis.validity import Judge
 from surrogate_engine.geometry.body import place
+from surrogate_engine.geometry.ports import FIGURES
 from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
 
@@ -26,18 +28,18 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
         MOMENT_ORIGIN: float(frame.to_body(np.array(store.records[cases[0]].references[2:]))[0])
     }
     names = [f"wall {n}" for n in layout.wall] + [f"volume {n}" for n in layout.volume]
-    names += ["CL", "CD", "CM", "CY"]
-    raw = _with_factors(model, marks | dict.fromkeys(names, 1.0))
+    names += ["CL", "CD", "CM", "CY", "CM_roll", "CM_yaw", *FIGURES]
+    raw = Judge(_with_factors(model, marks | dict.fromkeys(names, 1.0)))
     ratios: dict[str, list[NDArray]] = defaultdict(list)
     for comparison in (compare(raw, store, case, Sampling()) for case in cases):
-        marks[WIDEST_SPREAD] = max(marks.get(WIDEST_SPREAD, 0.0), comparison.load_spread)
+        marks[WIDEST_SPREAD] = max(marks.get(WIDEST_SPREAD, 0.0), comparison.forces.spread)
         for part, pairs in ("wall", comparison.wall), ("volume", comparison.volume):
             for name, pair in pairs.items():
                 assert pair.spread is not None
                 ratio = np.abs(pair.predicted - pair.truth) / pair.spread[:, None].clip(min=1e-30)
                 ratios[f"{part} {name}"].append(ratio[:: len(ratio) // _POINTS_A_CASE + 1].ravel())
-        for name, spread in comparison.standard_errors.items():
-            miss = comparison.coefficients[name] - comparison.record.coefficients[name]
+        for name, spread in comparison.forces.standard_errors.items():
+            miss = comparison.forces.coefficients[name] - comparison.record.coefficients[name]
             ratios[name].append(np.array([abs(miss) / spread]))
     # Weibull's rule allows for there being few cases: a new one falls below it 95 % of the time.
     bounds = {n: np.quantile(np.concatenate(r), 0.95, method="weibull") for n, r in ratios.items()}

@@ -1,27 +1,36 @@
 """What the training cases say of a model: its inputs, its outputs and where it is valid."""
 
+import glob
 import statistics
+from typing import Any
 
 import numpy as np
+import torch
 
+from surrogate_engine.analysis.validity import network_conditions
 from surrogate_engine.errors import SurrogateError
-from surrogate_engine.models.card import Card, Range, Reach
+from surrogate_engine.models.card import Card, Range, Reach, WallReach
+from surrogate_engine.models.file import Experience
 from surrogate_engine.models.network import Layout
 
-from .config import Config
-from .store import Store
+from .config import Config, Reading
+from .store import CaseRecord, Store
 
-_STEADY = {"aoa": 0.02, "mach": 1e-4}
+_STEADY = {"aoa": 0.02, "sideslip": 0.02, "mach": 1e-4}
 """A condition that spreads less than this, or a thousandth of itself, did not vary."""
 _REACH_MARGIN = 1.02
+_MAY_LACK = ("mach", "sideslip")
+"""A case without one of these has it zero."""
+_SAME_MOTION = 0.02
 
 
 def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
     records = [store.records[case] for case in cases]
     ranges, inputs = {}, []
     for name in dict.fromkeys(name for record in records for name in record.conditions):
-        # Among compressible cases, one with no Mach number is incompressible.
-        for lacking in (r.name for r in records if name not in r.conditions and name != "mach"):
+        for lacking in (
+            r.name for r in records if name not in r.conditions and name not in _MAY_LACK
+        ):
             raise SurrogateError(
                 f"Case {lacking} has no {name}, which other cases have. Give it one."
             )
@@ -34,7 +43,12 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
         if _varies(name, seen):
             inputs.append(name)
     widths = store.widths(cases, "wall"), store.widths(cases, "volume")
-    layout = Layout(store.space, tuple(inputs), *widths, _shared_nodes(store, cases))
+    reading = Reading.model_validate_json(store.reading)
+    has_roles = store.space.kind == "general" and reading.patches is not None
+    on_faces = has_roles and all(record.on_faces for record in records)
+    has_sideslip = store.space.dim == 3 and reading.patches is not None and "sideslip" in ranges
+    nodes = _shared_nodes(store, cases)
+    layout = Layout(store.space, tuple(inputs), *widths, nodes, has_sideslip, on_faces)
     return Card(
         name=config.name or (config.out.stem if config.out else "model"),
         description=config.description,
@@ -43,13 +57,42 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
         network=config.model,
         conditions=ranges,
         reach=_reach(store, cases) if layout.volume else None,
+        reference_area=reading.reference_area,
+        **_setting(reading, records) if has_roles else {},
     )
+
+
+def _setting(reading: Reading, records: list[CaseRecord]) -> dict[str, Any]:
+    """What a general body's meshes had in common, so that new ones are understood alike."""
+    for odd in (r for r in records if r.is_internal != records[0].is_internal):
+        raise SurrogateError(
+            f"Of the cases {records[0].name} and {odd.name}, one looks like a duct and the other "
+            "does not. Set `flow: internal` or `flow: external`."
+        )
+    roles = {role: list(patterns) for role, patterns in (reading.patches or {}).items()}
+    motions = {}
+    for name, role in {n: role for record in records for n, role in record.roles.items()}.items():
+        seen = [record.motions.get(name) for record in records if name in record.roles]
+        if None not in seen and np.ptp(np.array(seen), axis=0).max() < _SAME_MOTION * max(
+            1, np.abs(np.array(seen)).max()
+        ):
+            motions[name] = np.mean(np.array(seen), axis=0).round(6).tolist()
+        if role != "body" and all(record.roles.get(name, role) == role for record in records):
+            roles.setdefault(role, []).append(glob.escape(name))  # type: ignore[arg-type]
+    axes = {"flow_axis": reading.flow_axis, "up_axis": reading.up_axis}
+    return axes | {"roles": roles, "motions": motions, "is_internal": records[0].is_internal}
+
+
+def experience_of(store: Store, card: Card, cases: list[int]) -> Experience:
+    rows = [network_conditions(card, store.records[case].body_conditions) for case in cases]
+    conditions = torch.tensor([[row[name] for name in card.layout.inputs] for row in rows])
+    return Experience(torch.from_numpy(store.signatures(cases)), conditions)
 
 
 def widened(base: Card, new: Card) -> Card:
     """A fine-tuned model keeps its network, and is valid where either set of cases was."""
     ranges = dict(base.conditions)
-    for name in base.conditions.keys() - new.conditions.keys() - {"mach"}:
+    for name in base.conditions.keys() - new.conditions.keys() - set(_MAY_LACK):
         if name in base.layout.inputs:
             raise SurrogateError(
                 f"The model '{base.name}' takes {name}. Add that column to the table."
@@ -73,9 +116,8 @@ def widened(base: Card, new: Card) -> Card:
     labels = {
         key: getattr(new, key) or getattr(base, key) for key in ("name", "description", "source")
     }
-    return Card(
-        **labels, layout=base.layout, network=base.network, conditions=ranges, reach=base.reach
-    )
+    fresh = {"conditions": ranges, "calibration": {}, "metrics": {}, "provenance": {}}
+    return base.model_copy(update=labels | fresh)
 
 
 def _varies(name: str, values: list[float]) -> bool:
@@ -95,8 +137,12 @@ def _shared_nodes(store: Store, cases: list[int]) -> tuple[int, int] | None:
     return counts[0], counts[1]
 
 
-def _reach(store: Store, cases: list[int]) -> Reach:
+def _reach(store: Store, cases: list[int]) -> Reach | WallReach:
     space, extremes = store.space, []
+    if space.kind == "wing":
+        volumes = (store.arrays(case).get("volume/points") for case in cases)
+        farthest = max(float(rows[:, -2].max()) for rows in volumes if rows is not None)
+        return WallReach(distance=farthest)
     for case in cases:
         if (rows := store.arrays(case).get("volume/points")) is not None:
             offset = rows[:, : space.dim] - space.centre

@@ -1,6 +1,8 @@
 """The cases that a table lists."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from surrogate_engine.table import COLUMNS, Row, column_name, read_table
 
 _FILE_COLUMNS = ("surface", "volume", "file")
 _NUMBER_COLUMNS = [name for name in COLUMNS if name not in ("name", "split", *_FILE_COLUMNS)]
+_RESULT = re.compile(r"(\b|_)c[dlmxyzfp](\b|_)|solver|drag|lift|force|loss|uniform|mass|result")
 _POSITIVE = ("reynolds", "speed", "density", "reference_area", "reference_length")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "": "",
            "val": "validation", "valid": "validation", "validation": "validation"}  # fmt: skip
@@ -27,6 +30,8 @@ class Case:
     """Which case, in a file that holds many."""
     weight: float = 1.0
     """In the weighted R²."""
+    other_numbers: dict[str, float] = field(default_factory=dict)
+    """The table's other columns, for the regression that a model is compared with."""
 
     @property
     def files(self) -> list[Path]:
@@ -69,7 +74,9 @@ def _case(row: Row, folder: Path, parameters: Sequence[str]) -> Case:
     if split.lower() not in _SPLITS:
         raise SurrogateError(f"{row.where}: split is '{split}'. Write train, validation or test.")
 
-    columns = {name: name for name in _NUMBER_COLUMNS} | {p: column_name(p) for p in parameters}
+    columns = {name: name for name in (*_NUMBER_COLUMNS, "sideslip", "solver_pressure_loss")} | {
+        p: column_name(p) for p in parameters
+    }
     numbers = {n: value for n, c in columns.items() if (value := row.number(c)) is not None}
     for name in (name for name in ("aoa", *parameters) if name not in numbers):
         if name != "aoa" or "aoa" in row.cells:
@@ -79,6 +86,10 @@ def _case(row: Row, folder: Path, parameters: Sequence[str]) -> Case:
             raise SurrogateError(f"{row.where}: {name} is {value:g}. Give a positive number.")
     name = row.cells.get("name") or row.cells[next(iter(files))]
     volume = files.get("volume") or files.get("file")
-    return Case(
-        name, row.where, files.get("surface"), volume, _SPLITS[split.lower()], numbers, member
-    )
+    others = {}
+    for column in row.cells.keys() - {*COLUMNS, *columns.values()}:
+        with suppress(SurrogateError):  # It may hold text.
+            if not _RESULT.search(column) and (value := row.number(column)) is not None:
+                others[column] = value
+    split, others = _SPLITS[split.lower()], dict(sorted(others.items()))
+    return Case(name, row.where, files.get("surface"), volume, split, numbers, member, 1.0, others)

@@ -10,14 +10,14 @@ from torch import Tensor
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import replacing
 
-VERSION = 1
+VERSION = 2
 _FORMAT = "ai_surrogate_checkpoint"
 
 Tensors = dict[str, dict[str, Tensor]]
 
 
 class Progress(BaseModel):
-    run: str
+    run: str = ""
     """A digest of the cases and the settings."""
     stage: str = ""
     step: int = 0
@@ -25,6 +25,8 @@ class Progress(BaseModel):
     plateaus: int = 0
     curve: list[tuple[float, float, float]] = []
     """Seconds, training loss and validation loss."""
+    knows_roles: bool = True
+    """False for a run that began under format 1."""
 
 
 def save_checkpoint(path: Path, progress: Progress, groups: Tensors) -> None:
@@ -50,6 +52,8 @@ def load_checkpoint(path: Path) -> tuple[Progress, Tensors]:
             raise SurrogateError(
                 f"{path} comes from a newer release. Upgrade to resume it. {remedy}"
             )
-        return Progress.model_validate_json(header["progress"]), groups
+        progress = Progress.model_validate_json(header["progress"])
+        progress.knows_roles &= int(header[_FORMAT]) > 1
+        return progress, groups
     except (SafetensorError, ValidationError, KeyError, ValueError, OSError) as error:
         raise SurrogateError(f"{path} is damaged or is not a checkpoint. {remedy}") from error

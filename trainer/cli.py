@@ -138,7 +138,7 @@ def _suggest(options: argparse.Namespace) -> None:
     if options.out:
         refuse_overwrite(options.out, [options.candidates, Path(options.model)])
     folder = options.out.parent if options.out else Path()
-    rows = suggest(Surrogate.load(options.model).model, options.candidates, options.count, folder)
+    rows = suggest(Surrogate.load(options.model), options.candidates, options.count, folder)
     if not rows:
         raise SurrogateError("The model has been trained on every candidate. Give new ones.")
     if options.out:

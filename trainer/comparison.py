@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from surrogate_engine.analysis.forces import References, coefficients_of
-from surrogate_engine.analysis.uncertainty import coefficient_errors
-from surrogate_engine.analysis.validity import complete_conditions
+from surrogate_engine.analysis.validity import Judge
+from surrogate_engine.bound_body import BoundBody, Forces, Options
 from surrogate_engine.devices import serial_numpy
-from surrogate_engine.geometry.body import place
 from surrogate_engine.inference import BoundPoints
-from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
 
 from .store import CaseRecord, Store
@@ -32,23 +29,20 @@ class Comparison:
     record: CaseRecord
     wall: dict[str, Pair]
     volume: dict[str, Pair]
-    coefficients: dict[str, float]
-    standard_errors: dict[str, float]
-    load_spread: float
+    forces: Forces
 
 
 @serial_numpy()
-def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Comparison:
-    record, arrays, wall = store.records[case], store.arrays(case), store.wall(case)
-    frame, dim = place(wall, store.space).frame, wall.dim
+def compare(judge: Judge, store: Store, case: int, sampling: Sampling) -> Comparison:
+    model, record, arrays = judge.model, store.records[case], store.arrays(case)
+    body = BoundBody(judge, store.wall(case), record.is_half, store.ports(case))
+    frame, dim = body.wall.frame, store.space.dim
     parts = ["wall", *["volume"] * ("volume/points" in arrays and bool(model.card.layout.volume))]
     positions = np.concatenate([arrays[f"{part}/points"][:, :dim] for part in parts])
-    count = len(arrays["wall/points"])
-    points = frame.origin + positions.astype(float) @ frame.axes * frame.length
-    bound = BoundPoints(model, wall, points, on_wall=np.arange(len(points)) < count)
-    known = {n: v for n, v in record.conditions.items() if n in model.card.conditions}
-    conditions = complete_conditions(model.card, known)
-    solution = bound.solve(conditions | {"aoa": conditions["aoa"] + frame.pitch}, sampling)
+    count, points = len(arrays["wall/points"]), frame.from_body(positions.astype(float))
+    is_marked = (np.arange(len(points)) < count) & (record.on_faces or not body.wall.on_faces)
+    question = body.ask({n: v for n, v in record.conditions.items() if n in model.card.conditions})
+    solution = BoundPoints(body.wall, points, on_wall=is_marked).solve(question.seen, sampling)
 
     pairs: dict[str, dict[str, Pair]] = {"wall": {}, "volume": {}}
     for part, rows in zip(parts, (slice(count), slice(count, None))):
@@ -59,13 +53,6 @@ def compare(model: Model, store: Store, case: int, sampling: Sampling) -> Compar
                 spread = None if spread is None else spread[rows]
                 pairs[part][name] = Pair(truth, predicted[rows].reshape(truth.shape), spread)
     area, length, *origin = record.references
-    references = References(area, length, np.array(origin))
-    coefficients = (
-        coefficients_of(solution.loads, frame, conditions["aoa"], references)
-        if wall.has_areas
-        else {}
-    )
-    errors = coefficient_errors(coefficients, solution.load_spread, model.card, frame, references)
-    return Comparison(
-        record, pairs["wall"], pairs["volume"], coefficients, errors, solution.load_spread
-    )
+    options = Options(True, area, length, tuple(origin), sampling)
+    (forces,) = body.conclude([question], solution.wall, options)
+    return Comparison(record, pairs["wall"], pairs["volume"], forces)

@@ -9,11 +9,12 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from surrogate_engine.errors import SurrogateError, did_you_mean
+from surrogate_engine.models.card import Role
 from surrogate_engine.models.settings import NetworkSettings, Strict
 from surrogate_engine.table import COLUMNS, column_name
 
 PRESETS = Path(__file__).parent / "presets"
-_PREDICT_OPTIONS = ("seed", "steps", "guidance", "fields", "errors", "extrapolate")
+_PREDICT_OPTIONS = ("seed", "steps", "guidance", "fields", "errors", "extrapolate", "sensitivities")
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -24,8 +25,12 @@ FieldName = Annotated[str, Field(pattern=r"^[^\W\d][\w+-]*$")]
 class Reading(Strict):
     """How case files are understood; a change here makes a new store."""
 
-    body: Literal["auto", "section", "general"] = "auto"
+    body: Literal["auto", "section", "wing", "general"] = "auto"
     wall: Annotated[tuple[str, ...], OneOrMore] = ()
+    patches: dict[Role, Annotated[tuple[str, ...], OneOrMore]] | None = Field(default_factory=dict)
+    """Patterns of names, by role; None makes every wall a part of the body."""
+    flow: Literal["auto", "external", "internal"] = "auto"
+    reference_area: Literal["planform", "frontal"] | None = None
     flow_axis: str | None = None
     up_axis: str | None = None
     fields: dict[FieldName, str | None] = Field(default_factory=dict)
@@ -149,7 +154,7 @@ class _Loader(yaml.SafeLoader):
 
 _SECTIONS: list[type[BaseModel]] = [Config, Training, *get_args(get_args(NetworkSettings)[0])]
 _OPTIONS = {name for section in _SECTIONS for name in section.model_fields}
-_OPTIONS |= {"cp", "cf", "velocity", "pressure", "wall_shear", "eddy_viscosity"}
+_OPTIONS |= {"cp", "cf", "velocity", "pressure", "wall_shear", "eddy_viscosity", *get_args(Role)}
 
 
 def _parse_yaml(text: str, where: str) -> Any:

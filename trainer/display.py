@@ -12,7 +12,12 @@ _COLUMNS = {"relative_l2": "rel. L2", "mse_standardised": "MSE, std.", "mse": "M
 def _cell(key: str, value: float | None) -> str:
     if value is None:
         return "-"
-    if key in ("mean", "median", "worst", "mre", "coverage") or "relative" in key:
+    if key == "pairs":
+        return str(value)
+    if (
+        key in ("mean", "median", "worst", "mre", "coverage", "model", "regression")
+        or "relative" in key
+    ):
         return f"{100 * value:.3g} %"
     return f"{value:.5f}" if key.startswith(("r2", "spearman")) else f"{value:.2e}"
 
@@ -22,6 +27,7 @@ def result_tables(result: dict[str, Any]) -> list[Table]:
     headers = {
         "relative_l2": ["Relative L2 of a case", "mean", "median", "worst"],
         "forces": ["Force error", "mean", "mean relative", "median relative", "Spearman ρ"],
+        "differences": ["Sign of a difference over 1 %", "pairs", "model", "regression"],
         "error_bars": ["95 % interval", "covers", "ranks the cases, ρ"],
         "components": ["Over all points", *_COLUMNS.values()],
     }
@@ -31,7 +37,7 @@ def result_tables(result: dict[str, Any]) -> list[Table]:
             *([name, *(_cell(*item) for item in row.items())] for name, row in result[key].items()),
         ]
         for key, header in headers.items()
-        if result[key]
+        if result.get(key)
     ]
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from surrogate_engine.analysis.validity import Judge
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
 
 from .comparison import compare
 from .config import Reading
+from .differences import score_differences
 from .metrics import Scores
 from .preparation import open_store
 from .store import Store
@@ -23,7 +25,7 @@ def open_cases(model: Model, sources: Sequence[Path], split: str) -> tuple[Store
     """
     history, space = model.card.provenance, model.card.layout.space
     reading = Reading.model_validate_json(history.get("reading", "{}"))
-    store, path = open_store(sources, reading, history.get("task"), space)
+    store, path = open_store(sources, reading, history.get("task"), model.card)
     if store.space != space:
         raise SurrogateError(f"{path} was prepared for another model. Give the table of cases.")
     made = {name: set(names) for name, names in history.get("splits", {}).items()}
@@ -40,7 +42,11 @@ def open_cases(model: Model, sources: Sequence[Path], split: str) -> tuple[Store
 
 
 def score(model: Model, store: Store, cases: list[int], sampling: Sampling) -> dict[str, Any]:
-    scores = Scores(len(cases))
+    scores, judge = Scores(len(cases)), Judge(model)
     for case in cases:
-        scores.add(compare(model, store, case, sampling))
-    return scores.result()
+        scores.add(compare(judge, store, case, sampling))
+    result = scores.result()
+    fitted = set(model.card.provenance.get("splits", {}).get("train", ()))
+    known = [r for n, r in enumerate(store.records) if n not in cases and r.name in fitted]
+    tested = [store.records[case] for case in cases]
+    return result | {"differences": score_differences(result["per_case"], tested, known)}

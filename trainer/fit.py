@@ -3,19 +3,18 @@
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from surrogate_engine.analysis.validity import SHAPE_PROBES
 from surrogate_engine.devices import best_device
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.models.families import build_network
-from surrogate_engine.models.file import Experience, Model
+from surrogate_engine.models.file import Model
 from surrogate_engine.models.fluidflow import FluidFlow
 from surrogate_engine.models.network import Batch, Network
 from surrogate_engine.models.shape_codes import DistanceEncoder
 
 from .batches import Sampler
-from .cards import draft_card, widened
+from .cards import draft_card, experience_of, widened
 from .checkpoint import Progress, Tensors
 from .config import Config, Training
 from .loop import Loop, Stage
@@ -74,13 +73,9 @@ def fit(
     failure = Loop(network, stage, progress, saved, checkpoint).run()
     if failure and not progress.curve:
         raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
-    seen = Sampler(store, card, splits.train + splits.validation, torch.device("cpu"))
-    columns = [seen.conditions[name][:, None] for name in card.layout.inputs]
-    conditions = torch.cat([torch.empty(len(seen.cases), 0), *columns], dim=1)
-    experience = Experience(seen.bodies.probe_distances[:, :SHAPE_PROBES], conditions)
+    experience = experience_of(store, card, splits.train + splits.validation)
     if base:
-        pairs = zip(vars(base.experience).values(), vars(experience).values())
-        experience = Experience(*map(torch.cat, pairs))
+        experience = base.experience.joined(experience)
     return Model(card, network, experience), failure
 
 
@@ -98,13 +93,13 @@ def _encoder_stage(encoder: DistanceEncoder, training: Sampler, main: Training) 
         clip_norm=1.0,
     )
 
-    def draw(step: int) -> Batch:
-        return training.draw([main.seed, step], max(4, rank_count()), 1, 1)
+    def choose(step: int) -> list[Tensor]:
+        return training.choose([main.seed, step], max(4, rank_count()), 1, 1)
 
-    parameters = list(encoder.parameters())
-    return Stage(
-        "Shape encoder", settings, parameters, draw, lambda batch: encoder.loss(batch.body)
-    )
+    def loss(*chosen: Tensor) -> Tensor:
+        return encoder.loss(training.gather(*chosen).body)
+
+    return Stage("Shape encoder", settings, list(encoder.parameters()), choose, loss)
 
 
 def _main_stage(
@@ -118,8 +113,11 @@ def _main_stage(
         starts = range(0, len(whole.loads), settings.cases_per_step)
         held_out = [whole.map(lambda t, s=s: t[s : s + settings.cases_per_step]) for s in starts]  # type: ignore[misc]
 
-    def draw(step: int) -> Batch:
-        return training.draw([settings.seed, step], settings.cases_per_step, *sizes)
+    def choose(step: int) -> list[Tensor]:
+        return training.choose([settings.seed, step], settings.cases_per_step, *sizes)
+
+    def loss(*chosen: Tensor) -> Tensor:
+        return batch_loss(training.gather(*chosen))
 
     def validate(candidate: nn.Module) -> float:
         assert isinstance(candidate, Network)
@@ -127,4 +125,4 @@ def _main_stage(
         return total / sum(len(batch.loads) for batch in held_out)
 
     parameters = [p for name, p in network.named_parameters() if not name.startswith("shape_code.")]
-    return Stage("Training", settings, parameters, draw, batch_loss, validate if held_out else None)
+    return Stage("Training", settings, parameters, choose, loss, validate if held_out else None)

@@ -48,6 +48,9 @@ def inspect_cases(config: Config, as_json: bool) -> None:
         print(as_text(_table(described)))
         print(f"\nFields of {described[0]['name']} (--json has every case's):")
         print("\n".join(f"  {name}: {note}" for name, note in described[0]["notes"].items()))
+        for name, role in described[0]["roles"].items():
+            is_moving = any(abs(part) > 1e-3 for part in described[0]["motions"].get(name, ()))
+            print(f"  patch {name}: {role}{', moving' * is_moving}")
     raise_together(problems)
 
 
@@ -61,7 +64,10 @@ def _sizes(case: PreparedCase) -> dict[str, Any]:
 
 def _table(cases: list[dict[str, Any]]) -> list[list[str]]:
     conditions = list(dict.fromkeys(name for case in cases for name in case["conditions"]))
-    table = [["name", "split", "wall", "volume", *conditions, "Cp range", "CL", "CD", "CM"]]
+    figures = (
+        ("pressure_loss", "outlet_uniformity") if cases[0]["is_internal"] else ("CL", "CD", "CM")
+    )
+    table = [["name", "split", "wall", "volume", *conditions, "Cp range", *figures]]
     for case in cases:
         ours, theirs = case["coefficients"], case["solver_coefficients"]
         table.append(
@@ -76,9 +82,9 @@ def _table(cases: list[dict[str, Any]]) -> list[list[str]]:
                 ),
                 "{:.2f} to {:.2f}".format(*case["cp_range"]),
                 *(
-                    (f"{ours[n]:.5f}" if ours else "-")
+                    (f"{ours[n]:.5f}" if n in ours else "-")
                     + (f" ({theirs[n]:.5f})" if n in theirs else "")
-                    for n in ("CL", "CD", "CM")
+                    for n in figures
                 ),
             ]
         )

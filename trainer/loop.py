@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from surrogate_engine.errors import SurrogateError
-from surrogate_engine.models.network import Batch
+from surrogate_engine.replay import Replayed
 
 from . import ranks
 from .checkpoint import Progress, Tensors, save_checkpoint
@@ -39,9 +39,10 @@ class Stage:
     name: str
     settings: Training
     parameters: list[nn.Parameter]
-    draw: Callable[[int], Batch]
-    """The batch with this step number, the same on every rank."""
-    loss: Callable[[Batch], Tensor]
+    choose: Callable[[int], list[Tensor]]
+    """What makes the batch with this step number, case by case; the same on every rank."""
+    loss: Callable[..., Tensor]
+    """Of any part of that."""
     validate: Callable[[nn.Module], float] | None = None
 
 
@@ -58,6 +59,8 @@ class Loop:
     ) -> None:
         self._network, self._stage, self._progress, self._path = network, stage, progress, path
         self._optimiser = Optimiser(stage.parameters, stage.settings)
+        self._differentiate = Replayed(self._gradients, stage.parameters[0].device)
+        self._upcoming: list[Tensor] = []
         self._average = copy.deepcopy(network) if stage.settings.ema else network
         self._best: dict[str, Tensor] = {}
         if progress.stage == stage.name:
@@ -110,18 +113,16 @@ class Loop:
 
     def _step(self, done: float) -> float:
         progress, settings = self._progress, self._stage.settings
-        batch = self._stage.draw(progress.step)
-        own = batch.map(lambda tensor: tensor[ranks.rank() :: ranks.rank_count()])
-        if len(batch.loads) < ranks.rank_count():
+        whole = self._upcoming or self._stage.choose(progress.step)
+        own = [tensor[ranks.rank() :: ranks.rank_count()] for tensor in whole]
+        if len(whole[0]) < ranks.rank_count():
             raise SurrogateError(
                 "A batch has fewer cases than there are ranks. Raise training.cases_per_step."
             )
         _seed(settings.seed, progress.step, ranks.rank())
-        loss = self._stage.loss(own)
-        loss.backward()
-        value = ranks.average_gradients(
-            self._stage.parameters, loss, len(own.loads) / len(batch.loads)
-        )
+        loss = self._differentiate(*own)
+        self._upcoming = self._stage.choose(progress.step + 1)  # While a GPU is at work.
+        value = ranks.average_gradients(self._stage.parameters, loss, len(own[0]) / len(whole[0]))
         if not math.isfinite(value):
             return value
         self._optimiser.step(done, progress.plateaus)
@@ -131,9 +132,15 @@ class Loop:
             updates = progress.step // _EMA_EVERY
             keep = min(settings.ema, updates / (updates + 10))
             with torch.no_grad():
-                for mean, current in zip(self._average.parameters(), self._network.parameters()):
-                    mean.lerp_(current, 1 - keep)
+                means, current = (list(n.parameters()) for n in (self._average, self._network))
+                torch._foreach_lerp_(means, current, 1 - keep)
         return value
+
+    def _gradients(self, *chosen: Tensor) -> Tensor:
+        self._network.zero_grad()
+        loss = self._stage.loss(*chosen)
+        loss.backward()
+        return loss.detach()
 
     def _review(self, training_loss: float, bar: tqdm, done: float) -> None:
         progress, validate = self._progress, self._stage.validate

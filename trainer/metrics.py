@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
 from surrogate_engine.analysis.uncertainty import INTERVAL
+from surrogate_engine.analysis.validity import overall
 
 from .comparison import Comparison, Pair
 
@@ -82,15 +83,17 @@ class Scores:
                     channel.add(
                         pair.truth[:, k], pair.predicted[:, k], record.weight, self._expected
                     )
-        for name, spread in comparison.standard_errors.items():
-            miss = comparison.coefficients[name] - record.coefficients[name]
-            self._add_bar(name, np.array(miss), np.array(spread))
+        for name, spread in comparison.forces.standard_errors.items():
+            miss = comparison.forces.coefficients[name] - record.coefficients[name]
+            if spread:
+                self._add_bar(name, np.array(miss), np.array(spread))
         self.rows.append({
             "name": record.name,
             "conditions": record.conditions,
             "relative_l2": errors,
+            "verdict": overall(comparison.forces.findings),
             "cfd": record.coefficients,
-            "predicted": comparison.coefficients,
+            "predicted": comparison.forces.coefficients,
         })  # fmt: skip
 
     def _add_bar(self, name: str, miss: NDArray, spread: NDArray) -> None:
@@ -107,10 +110,12 @@ class Scores:
                 "median": float(np.median(errors)),
                 "worst": max(errors),
             }
+        # Not those that are always zero, such as a half model's side force.
+        names = [n for n in self.rows[0]["predicted"] if any(r["cfd"].get(n) for r in self.rows)]
         return {
             "cases": len(self.rows),
             "relative_l2": fields,
-            "forces": {name: self._force(name) for name in self.rows[0]["predicted"]},
+            "forces": {name: self._force(name) for name in names},
             "error_bars": {
                 name: {
                     "coverage": float(np.mean(rows, axis=0)[0]),
@@ -144,7 +149,11 @@ def headline(result: dict[str, Any]) -> dict[str, float]:
     """The few figures that a model file carries."""
     figures = {"test cases": float(result["cases"])}
     figures |= {f"{name} relative L2": e["mean"] for name, e in result["relative_l2"].items()}
-    if forces := result["forces"]:
+    forces = result["forces"]
+    if "CL" in forces:
         figures["CL absolute error"] = forces["CL"]["mean_absolute"]
+    if "CD" in forces:
         figures["CD relative error"] = forces["CD"]["mean_relative"]
+    if "pressure_loss" in forces:
+        figures["pressure loss relative error"] = forces["pressure_loss"]["mean_relative"]
     return figures

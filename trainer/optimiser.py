@@ -5,7 +5,10 @@ import math
 import torch
 from torch import Tensor, nn
 
+from surrogate_engine.replay import Replayed
+
 from .config import Training
+from .muon import Muon
 
 _WARM_UP = 0.01
 _SMALLEST_MATRIX = 16
@@ -19,7 +22,8 @@ class Optimiser:
 
     def __init__(self, parameters: list[nn.Parameter], settings: Training) -> None:
         self._parameters, self._settings = parameters, settings
-        rate, is_muon = settings.learning_rate, settings.optimizer == "muon"
+        device, is_muon = parameters[0].device, settings.optimizer == "muon"
+        rate = self._rate = torch.zeros((), device=device)
         is_hidden = [
             is_muon and p.dim() == 2 and min(p.shape) >= _SMALLEST_MATRIX for p in parameters
         ]
@@ -28,23 +32,31 @@ class Optimiser:
         decay = settings.weight_decay
         adam = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.AdamW
         self._parts: list[torch.optim.Optimizer] = [
-            adam(others, rate, settings.betas, weight_decay=0 if is_muon else decay, fused=True)
+            adam(
+                others,
+                rate,
+                settings.betas,
+                weight_decay=0 if is_muon else decay,
+                fused=True,
+                capturable=device.type == "cuda",
+            )
         ]
         if matrices:
-            self._parts.append(
-                torch.optim.Muon(matrices, rate, decay, adjust_lr_fn="match_rms_adamw")
-            )
+            self._parts.append(Muon(matrices, rate, decay))
+        self._replayed = Replayed(self._update, device)
 
     def step(self, progress: float, plateaus: int) -> None:
+        self._rate.fill_(learning_rate(self._settings, progress, plateaus))
+        self._replayed()
+
+    def _update(self) -> None:
         settings = self._settings
         if settings.clip_norm:
             nn.utils.clip_grad_norm_(self._parameters, settings.clip_norm)
         if settings.clip_value:
             nn.utils.clip_grad_value_(self._parameters, settings.clip_value)
         for part in self._parts:
-            part.param_groups[0]["lr"] = learning_rate(settings, progress, plateaus)
             part.step()
-            part.zero_grad()
 
     def state(self) -> dict[str, Tensor]:
         return {
@@ -61,6 +73,7 @@ class Optimiser:
             states[int(number)]["state"].setdefault(int(index), {})[name] = tensor
         for part, state in zip(self._parts, states):
             part.load_state_dict(state)
+            part.param_groups[0]["lr"] = self._rate  # Loading copied it.
 
 
 def learning_rate(settings: Training, progress: float, plateaus: int) -> float:

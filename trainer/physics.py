@@ -11,8 +11,11 @@ _LOWEST_CP = -20.0
 _HIGHEST_CF = 1.0
 
 
-def check_physics(solution: CfdSolution, conditions: dict[str, float], is_section: bool) -> None:
-    """Bodies other than airfoils get wider limits: they may be coarse, or lie in a duct."""
+def check_physics(
+    solution: CfdSolution, conditions: dict[str, float], is_section: bool, is_internal: bool
+) -> None:
+    """Bodies other than airfoils get wider limits: they may be coarse. A duct has no stagnation
+    point, and may turn the flow back."""
     fields = [*solution.wall_fields.items(), *solution.volume_fields.items()]
     for name, values in fields:
         if bad := np.count_nonzero(~np.isfinite(values).all(1)):
@@ -23,7 +26,7 @@ def check_physics(solution: CfdSolution, conditions: dict[str, float], is_sectio
     cp, aoa = solution.wall_fields["Cp"], math.radians(conditions["aoa"])
     stagnation = 1 + conditions.get("mach", 0.4) ** 2 / 4
     low, high = (0.75, stagnation + 0.3) if is_section else (0.3, stagnation + 2)
-    if not low <= cp.max() <= high:
+    if not (low <= cp.max() <= high or is_internal):
         problems.append(
             f"the highest Cp is {cp.max():.3g}, and stagnation gives about 1 "
             f"(Cp: {solution.notes['Cp']}): check speed, density and reference_pressure"
@@ -36,7 +39,7 @@ def check_physics(solution: CfdSolution, conditions: dict[str, float], is_sectio
             problems.append(
                 f"Cf reaches {np.abs(cf).max():.3g} (Cf: {solution.notes['Cf']}): check its scale"
             )
-        elif drag < 0:
+        elif drag < 0 and not is_internal:
             problems.append("friction pulls the body upstream: check its sign, and flow_axis")
     if is_section and (far := solution.far_velocity) is not None:
         angle, speed = math.atan2(far[1], far[0]), float(np.hypot(*far))

@@ -17,6 +17,7 @@ from tqdm import tqdm
 import surrogate_engine
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.geometry.body import Space
+from surrogate_engine.models.card import Card
 
 from .cases import Case, raise_together, read_cases
 from .config import Reading
@@ -42,12 +43,16 @@ def list_cases(
 
 
 def open_store(
-    sources: Sequence[Path], reading: Reading, task: str | None = None, space: Space | None = None
+    sources: Sequence[Path], reading: Reading, task: str | None = None, like: Card | None = None
 ) -> tuple[Store, Path]:
-    """`sources` are tables, folders of public sets, or one store. `space` is a trained model's."""
+    """`sources` are tables, folders of public sets, or one store. They are understood as the
+    cases of the trained model `like` were."""
     if len(sources) == 1 and sources[0].suffix.lower() == ".h5":
         return Store(sources[0]), sources[0]
     cases, reading = list_cases(sources, reading, task)
+    space = like.layout.space if like else None
+    if like and like.layout.space.kind == "general" and like.roles is None:
+        reading = reading.model_copy(update={"patches": None})
     folder = Path(os.environ.get("AI_SURROGATE_CACHE") or Path.home() / ".cache" / "ai-surrogate")
     engine = Path(surrogate_engine.__file__).parent
     code = [

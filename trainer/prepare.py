@@ -2,23 +2,27 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 
 from surrogate_engine.analysis.forces import choose_references, coefficients_of, integrate
 from surrogate_engine.errors import SurrogateError
-from surrogate_engine.geometry.body import PlacedWall, Space, place
+from surrogate_engine.geometry.body import Body, PlacedWall, Space, place
 from surrogate_engine.geometry.nearest import find_nearest
-from surrogate_engine.geometry.points import describe_points
-from surrogate_engine.geometry.section import fit_section
+from surrogate_engine.geometry.points import describe_points, points_on_wall
 from surrogate_engine.geometry.wall import Real
+from surrogate_engine.geometry.wing_stations import Strips
 from surrogate_engine.inference import on_wall_tolerance
 from surrogate_engine.meshes.blocks import Block, split_blocks
 from surrogate_engine.meshes.formats.archives import read_member
+from surrogate_engine.meshes.patches import Roles
 from surrogate_engine.meshes.read import read_mesh
 from surrogate_engine.meshes.scene import Scene, load_scene
 from surrogate_engine.meshes.solution import CfdSolution, SolutionReader
+from surrogate_engine.meshes.surroundings import face_arrays, find_ports, fit_motions
 from surrogate_engine.meshes.walls import volume_blocks
 
 from .cases import Case
@@ -26,25 +30,39 @@ from .config import Reading
 from .physics import check_physics
 from .store import CaseRecord, PreparedCase
 
+_PORT_SHARE = 6
+
 
 def choose_space(case: Case, reading: Reading) -> Space:
-    wall = _open(case, reading, 2 if reading.body == "section" else None)[0].wall
-    if reading.body == "section":
-        return Space("section", 2)
-    if reading.body == "auto" and wall.dim == 2:
+    """The one that this case alone suggests."""
+    scene = _open(case, reading, {"section": 2, "wing": 3}.get(reading.body), reading.patches)[0]
+    kind: Literal["section", "wing"] = "section" if scene.wall.dim == 2 else "wing"
+    if reading.body in ("section", "wing"):
+        return Space(reading.body, 2 if reading.body == "section" else 3)
+    if reading.body == "auto" and not (scene.setting.having("ground") or scene.setting.is_internal):
         with suppress(SurrogateError):
-            if fit_section(wall).gap < 0.1:
-                return Space("section", 2)
-    return Space.around(wall)
+            body = place(scene.wall, Space(kind, scene.wall.dim)).body
+            if body.gap < 0.1 and (kind == "section" or _has_sharp_tail(body)):
+                return Space(kind, scene.wall.dim)
+    return Space.around(scene.wall)
 
 
-def _open(case: Case, reading: Reading, dim: int | None) -> tuple[Scene, list[Block]]:
+def _has_sharp_tail(wing: Body) -> bool:
+    thickness = Strips.unpack(wing.strips).thickness
+    return bool((thickness[:, -2] < 0.12 * thickness.amax(1)).all())
+
+
+def _open(
+    case: Case, reading: Reading, dim: int | None, roles: Roles | None
+) -> tuple[Scene, list[Block]]:
     if case.member:
         surface, volume = read_member(case.files[0], case.member)
     else:
         surface = read_mesh(case.files[0])
         volume = read_mesh(case.files[1]) if len(set(case.files)) > 1 else None
-    scene = load_scene(surface, reading.wall or None, dim, reading.flow_axis, reading.up_axis)
+    is_internal = None if reading.flow == "auto" else reading.flow == "internal"
+    axes = reading.flow_axis, reading.up_axis
+    scene = load_scene(surface, reading.wall or None, dim, *axes, roles, is_internal)
     if volume is None:
         return scene, volume_blocks(scene.blocks)
     blocks = split_blocks(volume)
@@ -52,49 +70,50 @@ def _open(case: Case, reading: Reading, dim: int | None) -> tuple[Scene, list[Bl
 
 
 def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
-    scene, volumes = _open(case, reading, space.dim)
+    is_general = space.kind == "general"
+    scene, volumes = _open(case, reading, space.dim, reading.patches if is_general else None)
     if scene.wall.dim != space.dim:
         raise SurrogateError(
             f"it is {scene.wall.dim}D among {space.dim}D cases. Train on one kind."
         )
-    placed, numbers = place(scene.wall, space), case.numbers
-    frame, is_section = placed.frame, space.kind == "section"
+    placed, numbers, setting = place(scene.wall, space), case.numbers, scene.setting
+    frame, is_half = placed.frame, scene.is_half or len(placed.halves) == 1
     origin = [numbers.get(f"moment_origin_{axis}") for axis in "xyz"]
     references = choose_references(
         scene.wall,
         frame,
-        is_section,
-        numbers.get("reference_area"),
+        not is_general,
+        numbers.get("reference_area", reading.reference_area),
         numbers.get("reference_length"),
         scene.axes @ [value or 0.0 for value in origin] if origin != [None] * 3 else None,
+        is_half,
     )
     volumes = volumes if reading.stored_volume_points else []
-    length = frame.length if is_section else references.length
-    solution = SolutionReader(scene, volumes, numbers, reading.fields, length).read()
-    names = "aoa", "reynolds", "mach", *reading.parameters
+    # A length that changed with the design would make the Reynolds number a condition.
+    length = numbers.get("reference_length", frame.length) if is_general else frame.length
+    length = references.length if is_general and reading.patches is None else length
+    reader = SolutionReader(scene, volumes, numbers, reading.fields, length)
+    solution, names = reader.read(), ("aoa", "sideslip", "reynolds", "mach", *reading.parameters)
     conditions = {"aoa": 0.0} | {n: v for n, v in solution.conditions.items() if n in names}
+    if conditions.get("sideslip") and not (is_general and space.dim == 3):
+        raise SurrogateError("it has sideslip, which needs a 3D body and `body: general`.")
+    if reading.check_physics:
+        check_physics(solution, conditions, space.kind == "section", setting.is_internal)
 
     arrays = {f"body/{name}": tensor[0].numpy() for name, tensor in vars(placed.body).items()}
     arrays |= _wall_rows(placed, solution)
+    loads = _loads(arrays, space.dim)
+    coefficients = {}
+    if scene.wall.has_areas:
+        coefficients = coefficients_of(loads, frame, conditions, references)
+    arrays["body/loads"] = loads.sum(0) / max(len(placed.halves), 1)
+    exact = {f"mesh/{name}": getattr(scene.wall, name) for name in scene.wall.__dataclass_fields__}
+    if (ports := find_ports(scene)) and (at_ports := _at_ports(scene, reader, solution)):
+        coefficients |= ports.figures(at_ports)
+        exact |= {f"ports/{name}": values for name, values in vars(ports).items()}
+        _add_to_volume(solution, ports.points, at_ports)
     arrays |= _volume_rows(placed, solution, scene.round_off, reading.stored_volume_points)
-    wall = {
-        name: torch.from_numpy(rows.T[None]) for name, rows in arrays.items() if name[:5] == "wall/"
-    }
-    fields = {name.removeprefix("wall/fields/"): values for name, values in wall.items()}
-    loads = integrate(fields, wall["wall/points"][:, : space.dim].double(), wall["wall/measures"])[
-        :, 0
-    ]
-    coefficients = (
-        coefficients_of(loads, frame, conditions["aoa"], references) if scene.wall.has_areas else {}
-    )
-    if reading.check_physics:
-        check_physics(solution, conditions, is_section)
-    arrays["body/loads"] = loads.sum(0).numpy()
-    mesh = {
-        name: value
-        for name, value in vars(scene.wall).items()
-        if name in scene.wall.__dataclass_fields__
-    }
+    solvers = {n[7:]: v for n, v in numbers.items() if n.startswith("solver_")}
     record = CaseRecord(
         case.name,
         case.split,
@@ -103,11 +122,44 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
         frame.pitch,
         [references.area, references.length, *references.origin],
         coefficients,
-        {n[7:].upper(): v for n, v in numbers.items() if n.startswith("solver_")},
+        {name.upper() if len(name) == 2 else name: value for name, value in solvers.items()},
         solution.notes,
+        case.other_numbers,
+        solution.on_faces,
+        is_half,
+        setting.is_internal,
+        {patch.name: patch.role for patch in setting.patches},
+        fit_motions(scene, reader.speed, frame.length) if reader.speed else {},
     )
     rows = {name: values.astype(np.float32) for name, values in arrays.items()}
-    return PreparedCase(record, rows | {f"mesh/{n}": v for n, v in mesh.items() if v is not None})
+    return PreparedCase(record, rows | {n: v for n, v in exact.items() if v is not None})
+
+
+def _loads(arrays: dict[str, Real], dim: int) -> Real:
+    wall = {n[5:]: torch.from_numpy(rows.T[None]) for n, rows in arrays.items() if n[:5] == "wall/"}
+    fields = {name.removeprefix("fields/"): values for name, values in wall.items()}
+    return integrate(fields, wall["points"][:, :dim], wall["measures"])[:, 0].numpy()
+
+
+def _at_ports(scene: Scene, reader: SolutionReader, solution: CfdSolution) -> dict[str, Real]:
+    found = [
+        reader.read_arrays(face_arrays(patch.surface))
+        for patch in scene.setting.having("inlet", "outlet")
+    ]
+    names = {"Cp", "Velocity"}
+    if not all(names <= fields.keys() for fields in (*found, solution.volume_fields)):
+        return {}
+    return {name: np.concatenate([fields[name] for fields in found]) for name in names}
+
+
+def _add_to_volume(solution: CfdSolution, points: Real, fields: dict[str, Real]) -> None:
+    """Repeated, since a duct's figures rest on these few points."""
+    repeats = len(solution.volume_points) // (_PORT_SHARE * len(points)) + 1
+    nearest = KDTree(solution.volume_points).query(points)[1]
+    solution.volume_points = np.r_[solution.volume_points, points.repeat(repeats, 0)]
+    for name, values in solution.volume_fields.items():
+        added = fields.get(name, values[nearest])
+        solution.volume_fields[name] = np.r_[values, added.repeat(repeats, 0)]
 
 
 def _turned(fields: dict[str, Real], placed: PlacedWall, part: str) -> dict[str, Real]:
@@ -117,11 +169,8 @@ def _turned(fields: dict[str, Real], placed: PlacedWall, part: str) -> dict[str,
 
 def _wall_rows(placed: PlacedWall, solution: CfdSolution) -> dict[str, Real]:
     frame, rule = placed.frame, solution.wall
-    positions = frame.to_body(rule.points)
-    near = find_nearest(placed.wall, positions)
-    near = replace(near, offset=0 * near.offset, distance=0 * near.distance)
     return _turned(solution.wall_fields, placed, "wall") | {
-        "wall/points": describe_points(placed, positions, near).pack()[0].T.numpy(),
+        "wall/points": points_on_wall(placed, frame.to_body(rule.points)).pack()[0].T.numpy(),
         "wall/measures": np.c_[rule.areas @ frame.axes.T, rule.sizes]
         / frame.length ** (len(frame.axes) - 1),
     }

@@ -56,5 +56,8 @@ def average_gradients(parameters: list[nn.Parameter], loss: Tensor, share: float
     distributed.all_reduce(flat)
     *sums, used, total = flat.split([*(p.numel() for p in parameters), len(parameters), 1])
     for parameter, gradient, is_used in zip(parameters, sums, used.tolist()):
-        parameter.grad = gradient.view_as(parameter) if is_used else None
+        if parameter.grad is not None:  # In place: a CUDA graph holds its address.
+            parameter.grad.copy_(gradient.view_as(parameter))
+        elif is_used:
+            parameter.grad = gradient.view_as(parameter)
     return total.item()

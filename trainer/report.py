@@ -9,6 +9,7 @@ import jinja2
 import torch
 from matplotlib.figure import Figure
 
+from surrogate_engine.analysis.validity import Judge
 from surrogate_engine.files import replacing
 from surrogate_engine.geometry.points import Points
 from surrogate_engine.models.file import Model
@@ -34,7 +35,7 @@ def write_report(
         case for _, case in sorted(zip((row["relative_l2"]["wall Cp"] for row in rows), cases))
     ]
     picked = {"Best": ranked[0], "Median": ranked[len(ranked) // 2], "Worst": ranked[-1]}
-    shown = {label: compare(model, store, case, sampling) for label, case in picked.items()}
+    shown = {label: compare(Judge(model), store, case, sampling) for label, case in picked.items()}
 
     def points(case: int, part: str) -> Points:
         return Points.unpack(torch.tensor(store.arrays(case)[f"{part}/points"].T[None]))
@@ -46,7 +47,7 @@ def write_report(
     drawn["Cp and Cf, by the error in wall Cp"] = figures.wall_plots(shown, walls, is_section)
     if with_volume := [case for case in ranked if "Velocity" in store.fields(case, "volume")]:
         case = with_volume[len(with_volume) // 2]
-        if "Velocity" in (median := compare(model, store, case, sampling)).volume:
+        if "Velocity" in (median := compare(Judge(model), store, case, sampling)).volume:
             title = f"Boundary layer of a median case, {median.record.name}"
             drawn[title] = figures.layer_profiles(median, points(case, "volume"), is_section)
     if card.layout.inputs:

@@ -23,7 +23,7 @@ class Splits:
 
 def shape_groups(store: Store, cases: list[int], seed: int) -> list[list[int]]:
     """The cases by shape, shuffled; one by one if there are too few shapes to hold any out."""
-    shapes = np.stack([store.arrays(case)["body/probe_distances"][:64] for case in cases])
+    shapes = store.signatures(cases)[:, :64]
     pairs = KDTree(shapes).query_pairs(_SAME_SHAPE, p=np.inf, output_type="ndarray")
     labels = label_parts(len(cases), pairs)
     if labels.max() + 1 < _FEWEST_SHAPES:

@@ -13,9 +13,10 @@ from pydantic import TypeAdapter
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import replacing
 from surrogate_engine.geometry.body import Space
+from surrogate_engine.geometry.ports import Ports
 from surrogate_engine.geometry.wall import Wall
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class CaseRecord:
     """Integrated from the CFD's fields."""
     solver_coefficients: dict[str, float]
     notes: dict[str, str]
+    other_numbers: dict[str, float]
+    on_faces: bool
+    is_half: bool
+    is_internal: bool
+    roles: dict[str, str]
+    """Of its patches, by name."""
+    motions: dict[str, list[float]]
 
     @property
     def body_conditions(self) -> dict[str, float]:
@@ -100,9 +108,16 @@ class Store:
             n.removeprefix(prefix): v for n, v in self._arrays[case].items() if n.startswith(prefix)
         }
 
+    def signatures(self, cases: Iterable[int]) -> NDArray:
+        return np.stack([self._arrays[case]["body/signature"] for case in cases])
+
     def widths(self, cases: Iterable[int], part: str) -> dict[str, int]:
         """Of the fields that any of these cases has."""
         return {n: v.shape[1] for case in cases for n, v in self.fields(case, part).items()}
+
+    def ports(self, case: int) -> Ports | None:
+        arrays = {n[6:]: np.array(v) for n, v in self._arrays[case].items() if n[:6] == "ports/"}
+        return Ports(**arrays) if arrays else None
 
     def wall(self, case: int) -> Wall:
         return Wall(

@@ -7,12 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from surrogate_engine.analysis.validity import SHAPE_PROBES, complete_conditions
+from surrogate_engine import Surrogate
+from surrogate_engine.bound_body import BoundBody, Options
 from surrogate_engine.errors import SurrogateError
-from surrogate_engine.inference import BoundPoints
-from surrogate_engine.meshes.scene import load_scene
-from surrogate_engine.models.file import Model
-from surrogate_engine.models.network import Sampling
 from surrogate_engine.table import column_name, read_table
 
 from .config import Reading
@@ -20,15 +17,15 @@ from .config import Reading
 _GEOMETRY = ("section", "surface", "volume", "file")
 
 
-def suggest(model: Model, table: Path, count: int, folder: Path) -> list[dict[str, Any]]:
+def suggest(surrogate: Surrogate, table: Path, count: int, folder: Path) -> list[dict[str, Any]]:
     """The best rows, best first, with their paths taken from `folder`.
 
     A candidate's worth is the model's doubt of it, times its distance from the nearest case
     that was trained on or has been picked; so near-duplicates are passed over.
     """
-    card, rows = model.card, read_table(table, _GEOMETRY)
+    card, rows = surrogate.card, read_table(table, _GEOMETRY)
     reading = Reading.model_validate_json(card.provenance.get("reading", "{}"))
-    bodies: dict[Path, BoundPoints] = {}
+    bodies: dict[Path, BoundBody] = {}
     picks, doubts, shapes, conditions = [], [], [], []
     for row in rows:
         column = next((name for name in _GEOMETRY if row.cells.get(name)), _GEOMETRY[0])
@@ -36,27 +33,20 @@ def suggest(model: Model, table: Path, count: int, folder: Path) -> list[dict[st
         numbers = {name: row.number(column_name(name)) for name in card.conditions}
         try:
             if path not in bodies:
-                scene = load_scene(
-                    path,
-                    reading.wall or None,
-                    card.layout.space.dim,
-                    reading.flow_axis,
-                    reading.up_axis,
-                )
-                bodies[path] = BoundPoints(model, scene.wall, scene.wall.points[:0])
-            values = complete_conditions(card, numbers)
+                axes = {"flow_axis": reading.flow_axis, "up_axis": reading.up_axis}
+                bodies[path] = surrogate.bind(path, reading.wall or None, **axes).body  # type: ignore[arg-type]
+            question = bodies[path].ask(numbers)
         except SurrogateError as error:
             raise SurrogateError(f"{row.where}: {error}") from error
-        values["aoa"] += bodies[path].frame.pitch
-        doubts.append(bodies[path].solve(values, Sampling(), with_fields=False).load_spread)
-        shapes.append(bodies[path].body.probe_distances[0, :SHAPE_PROBES].cpu())
-        conditions.append([values[name] for name in card.layout.inputs])
+        doubts.append(bodies[path].forces([question], Options())[0].spread)
+        shapes.append(bodies[path].wall.body.signature[0].cpu())
+        conditions.append([question.seen[name] for name in card.layout.inputs])
         given = {name: value for name, value in numbers.items() if value is not None}
         picks.append(
             {"name": row.cells.get("name", ""), column: os.path.relpath(path, folder), **given}
         )
 
-    seen = model.experience
+    seen = surrogate.model.experience
     places = _places(
         torch.cat([seen.shapes, torch.stack(shapes)]),
         torch.cat([seen.conditions, torch.tensor(conditions)]),

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from surrogate_engine.analysis.validity import Judge
 from surrogate_engine.catalogue import find_model
 from surrogate_engine.devices import best_device
 from surrogate_engine.errors import SurrogateError
@@ -36,19 +37,22 @@ def train(
     if out is None or out.is_dir():
         raise SurrogateError("Say where the model file goes, as in --out mine.safetensors.")
     refuse_overwrite(out, config.cases)
-    store, base = _open(config)
-    run, checkpoint = _digest(config, store), out.with_name(out.name + ".checkpoint")
-    progress, saved = Progress(run=run), Tensors()
-    if checkpoint.exists() and not restart:
+    checkpoint = out.with_name(out.name + ".checkpoint")
+    progress, saved = Progress(), Tensors()
+    if is_resumed := checkpoint.exists() and not restart:
         progress, saved = load_checkpoint(checkpoint)
+    elif out.exists() and not overwrite:
+        raise SurrogateError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
+    store, base = _open(config) if progress.knows_roles else _open_as_format_1(config)
+    run = _digest(config, store)
+    if is_resumed:
         if progress.run != run:
             raise SurrogateError(
                 f"{checkpoint} is from a run with other cases or settings. Give those to resume "
                 "it, or discard it with --restart."
             )
         print(f"Resuming from step {progress.step}.", file=sys.stderr)
-    elif out.exists() and not overwrite:
-        raise SurrogateError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
+    progress.run = run
 
     splits = make_splits(
         store, config.test_share, config.validation_share, config.max_training_cases
@@ -90,19 +94,28 @@ def cross_validate(config: Config, folds: int) -> dict[str, Any]:
     store, base = _open(config)
     scores = Scores(len(store.records))
     for splits in make_folds(store, folds, config.validation_share, config.training.seed):
-        model, failure = fit(config, store, splits, Progress(run=""), {}, None, base)
+        model, failure = fit(config, store, splits, Progress(), {}, None, base)
         if failure:
             raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
         for case in splits.test:
-            scores.add(compare(model, store, case, Sampling()))
+            scores.add(compare(Judge(model), store, case, Sampling()))
     return scores.result()
 
 
 def _open(config: Config) -> tuple[Store, Model | None]:
     """The cases, and the model to fine-tune."""
     base = load_model(find_model(config.fine_tune), best_device()) if config.fine_tune else None
-    space = base.card.layout.space if base else None
-    return open_store(config.cases, config.reading, config.task, space)[0], base
+    return open_store(config.cases, config.reading, config.task, base.card if base else None)[
+        0
+    ], base
+
+
+def _open_as_format_1(config: Config) -> tuple[Store, Model | None]:
+    """A run that began then takes every wall for the body, and a wing for a general one."""
+    config = config.model_copy(update={"patches": None})
+    store, base = _open(config)
+    is_wing = store.space.kind == "wing"
+    return _open(config.model_copy(update={"body": "general"})) if is_wing else (store, base)
 
 
 def _digest(config: Config, store: Store) -> str:

@@ -11,6 +11,7 @@ from scipy.stats import qmc
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import write_table
 
+from .blocks import DEPTH
 from .case import Design, Tutorial, make_run_folder
 from .foam import Entries, ProgramFailed, run_program
 
@@ -82,7 +83,7 @@ def produce(tutorial: Tutorial, index: int, design: Design, out: Path) -> None:
 
 def _references(tutorial: Tutorial) -> Entries:
     return {
-        "reference_area": round(tutorial.reference_area, 10),
+        "reference_area": round(tutorial.reference_area / DEPTH, 10),  # per unit span
         "reference_length": tutorial.reference_length,
         **{f"moment_origin_{axis}": x for axis, x in zip("xyz", tutorial.moment_origin)},
     }

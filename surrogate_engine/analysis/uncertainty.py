@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ..geometry.body import Frame
+from ..geometry.ports import FIGURES
 from ..models.card import Card
 from ..models.network import Fields
 from .forces import References
@@ -37,21 +38,22 @@ def calibrated(fields: Fields, part: str, calibration: Mapping[str, float]) -> F
     return result
 
 
-def mean_spread(wall: Fields, measures: Tensor) -> float:
-    """Of Cp, over the wetted area."""
+def mean_spread(wall: Fields, measures: Tensor) -> Tensor:
+    """(case,) of Cp, over the wetted area."""
     if "Cp_Std" not in wall:
-        return 1.0
-    return float(
-        (wall["Cp_Std"] * measures[:, -1:]).sum() / measures[:, -1].sum().clamp(min=1e-300)
-    )
+        return torch.ones_like(wall["Cp"][:, 0, 0])
+    return (wall["Cp_Std"][:, 0] * measures[:, -1]).sum(1) / measures[:, -1].sum().clamp(min=1e-300)
 
 
 def coefficient_errors(
     coefficients: Mapping[str, float], spread: float, card: Card, frame: Frame, on: References
 ) -> dict[str, float]:
     """They follow the reference values, as the coefficients do."""
-    spread *= frame.length ** (len(frame.axes) - 1) / on.area
-    errors = {n: spread * card.calibration[n] for n in coefficients if n in card.calibration}
+    scale = frame.length ** (len(frame.axes) - 1) / on.area
+    scales = dict.fromkeys(FIGURES, 1.0)
+    scales |= dict.fromkeys(("CM_roll", "CM_yaw"), scale * frame.length / on.length)
+    known = (name for name in coefficients if name in card.calibration)
+    errors = {name: spread * scales.get(name, scale) * card.calibration[name] for name in known}
     if "CM" in errors:
         # Away from there the error of the lift gets an arm.
         arm = float(frame.to_body(on.origin)[0]) - card.calibration.get(MOMENT_ORIGIN, 0.0)

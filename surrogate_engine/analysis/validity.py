@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..errors import SurrogateError, did_you_mean
@@ -16,14 +18,15 @@ from ..models.file import Model
 from .uncertainty import WIDEST_SPREAD
 
 Verdict = Literal["ok", "caution", "outside"]
-SHAPE_PROBES = 128
-ASSUMED = {"aoa": 0.0, "reynolds": 1e6, "mach": 0.0}
+ASSUMED = {"aoa": 0.0, "reynolds": 1e6, "mach": 0.0, "sideslip": 0.0}
 """What a network is given for a condition that its cases did not record."""
 
 _MARGIN = 0.1
 """Share of a range beyond its ends that gets a caution rather than a refusal."""
 _SAME = {"aoa": (0.15, 0.5), "reynolds": (0.02, 0.1), "mach": (0.002, 0.01)}
+_SAME["sideslip"] = _SAME["aoa"]
 """Differences that do not matter, and that earn a caution, however narrow the range."""
+_SCALES: dict[str, np.ufunc] = {"reynolds": np.log, "mach": np.square}
 _INCOMPRESSIBLE = (0.15, 0.3)
 _SAME_SHAPE = (6e-4, 2e-3)
 _DOUBTFUL = (1.5, 10.0)
@@ -84,7 +87,7 @@ def _graded(distance: float, limits: tuple[float, float], reason: str) -> list[F
 
 class Judge:
     def __init__(self, model: Model) -> None:
-        self._card, self._seen = model.card, model.experience
+        self.model, self._card, self._seen = model, model.card, model.experience
 
     def shape(self, body: Body) -> list[Finding]:
         distance = float(self._shape_distances(body).min())
@@ -107,14 +110,17 @@ class Judge:
             elif name == "mach":
                 reason = f"mach {value:g} is compressible, and the training cases were not"
                 findings += _graded(value, _INCOMPRESSIBLE, reason)
+            elif name == "sideslip":
+                reason = f"sideslip is {value:g}, and the training cases had none"
+                findings += _graded(abs(value), _SAME[name], reason)
         return findings
 
-    def together(self, values: Mapping[str, float]) -> list[Finding]:
+    def together(self, values: Mapping[str, float], body: Body) -> list[Finding]:
         """Each condition may be in range where their combination is not, as past stall."""
         if len(inputs := self._card.layout.inputs) < 2:
             return []
-        at = torch.tensor([[values[name] for name in inputs]])
-        distance = float(torch.cdist(self._scaled(at), self._scaled(self._seen.conditions)).min())
+        at = self._scaled(np.array([[values[name] for name in inputs]]))
+        distance = np.sqrt(np.square(self._seen_conditions - at).sum(1).min())
         reason = f"no training case is near this combination of {' and '.join(inputs)}"
         return _graded(distance, (2 * self._usual_condition_distance, math.inf), reason)
 
@@ -128,17 +134,29 @@ class Judge:
         )
         return _graded(ratio, _DOUBTFUL, reason)
 
-    def _scaled(self, conditions: Tensor) -> Tensor:
-        seen = self._seen.conditions
-        return conditions / (seen.amax(0) - seen.amin(0))
+    def _scaled(self, conditions: NDArray) -> NDArray:
+        """(n, inputs) on scales along which the flow changes evenly, over their ranges."""
+        return self._on_scale(conditions) / self._ranges
+
+    def _on_scale(self, conditions: NDArray) -> NDArray:
+        scales = [_SCALES.get(name, np.positive) for name in self._card.layout.inputs]
+        return np.stack([scale(column) for scale, column in zip(scales, conditions.T)], axis=1)
+
+    @cached_property
+    def _ranges(self) -> NDArray:
+        return np.ptp(self._on_scale(self._seen.conditions.numpy()), axis=0)
+
+    @cached_property
+    def _seen_conditions(self) -> NDArray:
+        return self._scaled(self._seen.conditions.numpy())
 
     @cached_property
     def _usual_condition_distance(self) -> float:
-        seen = self._scaled(self._seen.conditions.unique(dim=0))
+        seen = torch.from_numpy(np.unique(self._seen_conditions, axis=0))
         return float(torch.cdist(seen[:: len(seen) // 300 + 1], seen).kthvalue(2, dim=1)[0].max())
 
     def _shape_distances(self, body: Body) -> Tensor:
-        own = body.probe_distances[:, :SHAPE_PROBES].cpu()
+        own = body.signature.cpu()
         return (self._seen.shapes - own).square().mean(1).sqrt()
 
     @cached_property

@@ -11,23 +11,30 @@ from torch import Tensor
 
 from .bundle import Bundle
 from .inviscid import solve_surface_speed
+from .lifting_line import solve_lifting_line
 from .nearest import find_nearest
 from .section import fit_section
 from .wall import Index, Real, Wall
+from .wing import fit_wing
+from .wing_stations import lofted_wall, wing_signature
 
 PROBES = 1024
 ANCHORS = 256
+SIGNATURE = 128
+_ISOLATED = {"section": ((0.5, 0.0), (1.0, 0.2)), "wing": ((1.2, 1.3, 0.0), (2.4, 2.6, 0.2))}
+"""The centre and the size of the box that is probed."""
 
 
 @dataclass(frozen=True)
 class Space:
     """How a model sees bodies.
 
-    A `section` is an isolated airfoil: position, pitch and size are taken out. A `general` body
-    keeps the mesh's own frame, under one shift and one length for all cases.
+    A `section` or a `wing` is isolated: position, pitch and size are taken out, and of a wing the
+    model sees the right half. A `general` body keeps the mesh's own frame, under one shift and one
+    length for all cases.
     """
 
-    kind: Literal["section", "general"]
+    kind: Literal["section", "wing", "general"]
     dim: int
     origin: tuple[float, ...] = ()
     length: float = 1.0
@@ -44,7 +51,7 @@ class Space:
 
     @property
     def centre(self) -> Real:
-        return np.array([0.5, 0.0]) if self.kind == "section" else np.zeros(self.dim)
+        return np.zeros(self.dim) if self.kind == "general" else np.array(_ISOLATED[self.kind][0])
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,9 @@ class Frame:
     def to_body(self, points: Real) -> Real:
         return (points - self.origin) @ (self.axes.T / self.length)
 
+    def from_body(self, points: Real) -> Real:
+        return self.origin + points @ self.axes * self.length
+
 
 @dataclass(frozen=True)
 class Body(Bundle):
@@ -78,6 +88,10 @@ class Body(Bundle):
     """(case, 2, station) inviscid, for a unit stream along x and along y."""
     gap: Tensor
     """(case,) thickness of the trailing edge."""
+    strips: Tensor
+    """(case, k, cut) as `wing_stations.Strips` names them; no cuts unless a wing."""
+    signature: Tensor
+    """(case, SIGNATURE) figures whose distance says how unlike two shapes are."""
     code: Tensor
     """(case, k) the network's own description of the shape; empty until it has given one."""
 
@@ -90,6 +104,8 @@ class PlacedWall:
     body: Body
     stations: Real
     """Of each wall point; zero unless a section."""
+    halves: tuple[int, ...] = ()
+    """Of a wing, the signs of y at which it has one."""
 
 
 @cache
@@ -97,7 +113,7 @@ def probe_points(space: Space) -> Real:
     """(PROBES, dim) fixed points around the body, from an additive low-discrepancy sequence."""
     ratio = {2: 1.324717957244746, 3: 1.220744084605760}[space.dim]
     cube = np.outer(np.arange(1, PROBES + 1), ratio ** -np.arange(1.0, space.dim + 1)) % 1 - 0.5
-    size = np.array([1.0, 0.2] if space.kind == "section" else space.extent)
+    size = np.array(space.extent if space.kind == "general" else _ISOLATED[space.kind][1])
     return space.centre + cube * (size + 0.3)
 
 
@@ -108,6 +124,9 @@ def _anchor_order(space: Space) -> Index:
 
 
 def place(wall: Wall, space: Space) -> PlacedWall:
+    outline = speed = strips = torch.zeros(2, 0)
+    gap, stations = 0.0, np.zeros(len(wall.points))
+    halves: tuple[int, ...] = ()
     if space.kind == "section":
         section = fit_section(wall)
         chord = section.tail - section.nose
@@ -116,16 +135,21 @@ def place(wall: Wall, space: Space) -> PlacedWall:
         frame = Frame(origin, np.array([[c, s], [-s, c]]), abs(chord))
         outline = torch.from_numpy(np.stack([section.outline.real, section.outline.imag]))
         speed, gap, stations = solve_surface_speed(outline), section.gap, section.stations
+    elif space.kind == "wing":
+        wing = fit_wing(wall)
+        frame, halves = Frame(wing.origin, wing.axes, wing.root_chord), wing.halves
+        strips = torch.from_numpy(np.r_[wing.strips, solve_lifting_line(wing.strips)]).float()
     else:
         frame = Frame(np.array(space.origin), np.eye(space.dim), space.length)
-        outline = speed = torch.zeros(2, 0)
-        gap, stations = 0.0, np.zeros(len(wall.points))
     areas = wall.point_areas
     if areas is not None:
         areas = areas / frame.length ** (space.dim - 1)
     local = Wall(frame.to_body(wall.points), wall.elements, wall.faces, areas)
-    near = find_nearest(local, probe_points(space))
+    near = find_nearest(lofted_wall(strips) if halves else local, probe_points(space))
     anchors = np.r_[probe_points(space).T - near.offset, near.normal][:, _anchor_order(space)]
     distances, anchors = torch.from_numpy(near.distance), torch.from_numpy(anchors)
-    body = Body(distances, anchors, outline, speed, torch.tensor(gap), torch.zeros(0))
-    return PlacedWall(frame, local, body.map(lambda t: t.float()[None]), stations)
+    signature = wing_signature(strips) if halves else distances[:SIGNATURE]
+    body = Body(
+        distances, anchors, outline, speed, torch.tensor(gap), strips, signature, torch.zeros(0)
+    )
+    return PlacedWall(frame, local, body.map(lambda t: t.float()[None]), stations, halves)

@@ -1,9 +1,11 @@
-"""Records of tensors that are sliced and moved together."""
+"""Records of tensors that are sliced and moved together, and constants beside them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
+import torch
 from torch import Tensor
 
 
@@ -20,3 +22,23 @@ class Bundle:
             return change(part) if isinstance(part, Tensor) else part
 
         return type(self)(**{name: apply(part) for name, part in vars(self).items()})
+
+    def tensors(self) -> list[Tensor]:
+        found: list[Tensor] = []
+        self.map(lambda tensor: found.append(tensor) or tensor)  # type: ignore[func-returns-value]
+        return found
+
+    def holding(self, tensors: Iterable[Tensor]) -> Self:
+        """The same record with others in the place of its `tensors()`."""
+        remaining = iter(tensors)
+        return self.map(lambda _: next(remaining))
+
+
+def constant(values: tuple, like: Tensor) -> Tensor:
+    """Made once for each device, since a CUDA graph cannot copy from the host."""
+    return _constant(values, like.dtype, like.device)
+
+
+@cache
+def _constant(values: tuple, dtype: torch.dtype, device: torch.device) -> Tensor:
+    return torch.tensor(values, dtype=dtype, device=device)

@@ -10,31 +10,48 @@ from torch import Tensor
 
 from .body import Body
 from .points import Points, at_stations
+from .wing import CAP
+from .wing_stations import locate, section_coordinates
 
 _LAYERS = (0.004, 0.03, 0.2)
 """Distances over which the masks fade, in body lengths."""
 
 
-def inflow_direction(aoa: Tensor, dim: int) -> Tensor:
+def inflow_direction(aoa: Tensor, dim: int, sideslip: Tensor | None = None) -> Tensor:
     """(case, dim)"""
     angle = aoa.deg2rad()
-    return torch.stack([angle.cos(), *[0 * angle] * (dim - 2), angle.sin()], dim=1)
+    if sideslip is None:
+        return torch.stack([angle.cos(), *[0 * angle] * (dim - 2), angle.sin()], dim=1)
+    cos, sin = sideslip.deg2rad().cos(), sideslip.deg2rad().sin()
+    return torch.stack([angle.cos() * cos, -sin, angle.sin() * cos], dim=1)
 
 
-def fixed_features(body: Body, points: Points) -> Tensor:
-    """(case, k, n); the masks come first."""
+def fixed_features(body: Body, points: Points) -> tuple[Tensor, Tensor]:
+    """(case, k, n), with the masks first; and the nearest wall point's place among stations."""
     distance, position = points.distance, points.position
     # The floor keeps clear of denormal numbers, which are slow.
     masks = [(distance / -layer).clamp(min=-30).exp() for layer in _LAYERS]
-    shared = [*masks, (distance + 1e-3).log(), position, points.direction * (1 - masks[0])]
-    if not body.outline.numel():
-        return torch.cat([*shared, points.normal * masks[2], *_waves(position, masks[2])], dim=1)
-    x, y = position.split(1, dim=1)
+    shared, place = [*masks, (distance + 1e-3).log()], points.station
+    direction = points.direction * (1 - masks[0])
+    if body.strips.numel():
+        place = locate(body.strips, position - distance * points.direction, points.normal)
+        _, x, z = section_coordinates(body.strips, position)
+        y = position[:, 1:2]
+        beyond = y - body.strips[:, :1, -1:] - CAP
+        tip = (beyond * beyond + z * z + 1e-5).log()
+        own = [x, z, _soften(beyond * 5), _soften(y), direction, *_from_edges(x, z), tip, place]
+    elif body.outline.numel():
+        step = torch.gradient(body.outline, dim=2)[0]
+        tangent = at_stations(step / step.square().sum(1, keepdim=True).sqrt(), points.station)
+        own = [position, direction, *_from_edges(*position.split(1, dim=1)), tangent * masks[2]]
+    else:
+        own = [position, direction, points.normal * masks[2], *_waves(position, masks[2])]
+    return torch.cat([*shared, *own], dim=1), place
+
+
+def _from_edges(x: Tensor, y: Tensor) -> list[Tensor]:
     nose, tail = x * x + y * y + 1e-5, (x - 1) ** 2 + y * y + 1e-7
-    step = torch.gradient(body.outline, dim=2)[0]
-    tangent = at_stations(step / step.square().sum(1, keepdim=True).sqrt(), points.station)
-    from_tail = torch.cat([x - 1, y], dim=1) * tail.rsqrt()
-    return torch.cat([*shared, nose.log(), tail.log(), from_tail, tangent * masks[2]], dim=1)
+    return [nose.log(), tail.log(), torch.cat([x - 1, y], dim=1) * tail.rsqrt()]
 
 
 def _waves(position: Tensor, mask: Tensor | float, octaves: int = 3) -> list[Tensor]:
@@ -60,17 +77,18 @@ def layer_table(cp: Tensor, cf: Tensor, momentum_thickness: Tensor) -> Tensor:
     return torch.cat([cp, cf / (2 * friction), friction, edge, momentum_thickness.log()], dim=1)
 
 
-def section_flow_features(
-    points: Points, fixed: Tensor, table: Tensor, inflow: Tensor, reynolds: Tensor, lift: Tensor
+def lifting_flow_features(
+    distance: Tensor, fixed: Tensor, local: Tensor, inflow: Tensor, reynolds: Tensor, lift: Tensor
 ) -> tuple[list[Tensor], Tensor, Tensor]:
     """Features that follow the conditions, and first guesses of Cp and of the velocity.
 
-    The guesses blend the law of the wall into the free stream with the lift's vortex.
+    `local` is the `layer_table` at the nearest station. The guesses blend the law of the wall
+    into the free stream with the lift's vortex.
     """
-    local = at_stations(table, points.station)
-    cp, shear, friction, edge, log_thickness = local.split([1, 2, 1, 1, 1], dim=1)
+    dim = inflow.shape[1]
+    cp, shear, friction, edge, log_thickness = local.split([1, dim, 1, 1, 1], dim=1)
     near, wide = fixed[:, 1:2], fixed[:, 2:3]
-    y_plus = points.distance * friction * reynolds[:, None, None]
+    y_plus = distance * friction * reynolds[:, None, None]
     log_y_plus = (1 + y_plus).log()
     log_law = 2.44 * log_y_plus + 5.2
     u_plus = y_plus * log_law * (y_plus * y_plus + log_law * log_law).rsqrt()
@@ -78,14 +96,14 @@ def section_flow_features(
     share = share * (1 + share.square().square()).rsqrt().sqrt()
     layer = shear * (share * edge / friction * near)
 
-    x, y = points.position.split(1, dim=1)
-    cos, sin = inflow[:, :1, None], inflow[:, 1:, None]
+    x, y = fixed[:, 4:5], fixed[:, 5:6]
+    cos, sin = inflow[:, :1, None], inflow[:, -1:, None]
     aft = x - 0.35
-    swirl = lift[:, None, None] / (4 * math.pi) / (aft * aft + y * y + 0.05)
-    vortex = torch.cat([y * swirl, -aft * swirl], dim=1)
+    swirl = lift / (4 * math.pi) / (aft * aft + y * y + 0.05)
+    vortex = torch.cat([y * swirl, *[0 * swirl] * (dim - 2), -aft * swirl], dim=1)
     along, across = (x - 1) * cos + y * sin, y * cos - (x - 1) * sin
     wake = across / (0.004 + 0.03 * along.clamp(min=0))
-    heights = ((points.distance + 1e-7).log() - log_thickness).clamp(-4, 6)
+    heights = ((distance + 1e-7).log() - log_thickness).clamp(-4, 6)
     features = [
         log_y_plus, share, layer, heights, vortex, cp * wide, edge * near, shear * wide,
         log_thickness * wide, _soften(along * 10), _soften(wake), _soften(wake / 10),

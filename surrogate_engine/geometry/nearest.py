@@ -29,9 +29,10 @@ class Nearest:
 def find_nearest(wall: Wall, queries: Real) -> Nearest:
     """Exact on each segment or triangle, in double precision: first cells are very thin."""
     queries = np.ascontiguousarray(queries)
-    _, element, foot = igl.point_mesh_squared_distance(
-        queries, np.ascontiguousarray(wall.points), np.ascontiguousarray(wall.elements)
-    )
+    if wall.dim == 3:
+        _, element, foot = wall.tree.squared_distance(*wall.arrays, queries)
+    else:
+        _, element, foot = igl.point_mesh_squared_distance(queries, *wall.arrays)
     corners = _gather(wall.elements, torch.from_numpy(element))
     weights = _weights(torch.from_numpy(foot).T, [_gather(wall.points, c) for c in corners])
     offset = torch.from_numpy(queries - foot).T.contiguous()
@@ -54,8 +55,10 @@ def _is_solid(wall: Wall, points: Real) -> NDArray[np.bool_]:
     and where a thin tail's sides touch. On a half model's cut the number is a half."""
     if not len(points):
         return np.zeros(0, bool)
-    wind = igl.winding_number if wall.dim == 2 else igl.fast_winding_number
-    winding = wind(np.ascontiguousarray(wall.points), np.ascontiguousarray(wall.elements), points)
+    if wall.dim == 3:
+        winding = wall.winding_tree.winding_number(points)
+    else:
+        winding = igl.winding_number(*wall.arrays, points)
     return winding + wall.encloses_fluid > 0.25
 
 

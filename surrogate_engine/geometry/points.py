@@ -1,6 +1,6 @@
 """Query points, described by their nearest wall point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 
 from .body import PlacedWall
 from .bundle import Bundle
-from .nearest import Nearest
+from .nearest import Nearest, find_nearest
 from .section import NOSE, PANELS
 from .wall import Real
 
@@ -38,6 +38,17 @@ class Points(Bundle):
     def pack(self) -> Tensor:
         return torch.cat(list(vars(self).values()), dim=1)
 
+    def folded(self) -> tuple[Self, Tensor]:
+        """Mirrored onto y >= 0; and the signs (case, 3, n) that mirror vectors there and back."""
+        one = torch.ones_like(self.distance)
+        signs = torch.cat([one, one.copysign(self.position[:, 1:2] + 1e-6), one], dim=1)
+        vectors = (signs * part for part in (self.position, self.direction, self.normal))
+        return type(self)(*vectors, self.distance, self.station), signs  # type: ignore[call-arg]
+
+
+def mirror_vectors(fields: dict[str, Tensor], signs: Tensor) -> dict[str, Tensor]:
+    return {name: v * signs if v.shape[1] > 1 else v for name, v in fields.items()}
+
 
 def describe_points(placed: PlacedWall, positions: Real, near: Nearest) -> Points:
     """`positions` (n, dim) in the body frame, and their nearest points on `placed.wall`."""
@@ -58,6 +69,13 @@ def wall_points(placed: PlacedWall) -> Points:
     zero, weights = np.zeros(len(wall.points)), np.full(own.shape, 0.5)
     near = Nearest(own[0], own, weights, 0 * wall.points.T, wall.normals.T, zero)
     return describe_points(placed, wall.points, near)
+
+
+def points_on_wall(placed: PlacedWall, positions: Real) -> Points:
+    """Others that count as lying on it, such as the centres of its faces."""
+    near = find_nearest(placed.wall, positions)
+    near = replace(near, offset=0 * near.offset, distance=0 * near.distance)
+    return describe_points(placed, positions, near)
 
 
 def _stations(placed: PlacedWall, near: Nearest, direction: Tensor, normal: Tensor) -> Tensor:

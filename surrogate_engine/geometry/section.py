@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline, CubicSpline
 
-from ..errors import MeshError, OutOfRangeError
+from ..errors import OWN_BODIES, MeshError, OutOfRangeError
 from .wall import Real, Wall, trace_outline
 
 Complex = NDArray[np.complex128]
@@ -168,8 +168,7 @@ def _check_shape(outline: Complex) -> None:
     doubles_back = min(np.diff(side.real).min() for side in (upper, lower)) < -1e-3
     if thickness.max() > MAX_THICKNESS or (doubles_back and thickness.min() > 0):
         raise OutOfRangeError(
-            "The body is not an airfoil: it is too thick or its outline doubles back. "
-            "Train a model on bodies like it with `body: general`."
+            "The body is not an airfoil: it is too thick or its outline doubles back. " + OWN_BODIES
         )
     if thickness.min() <= 0:
         raise MeshError(

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor
 
 from .body import Body
-from .bundle import Bundle
+from .bundle import Bundle, constant
 from .section import NOSE, PANELS
 
 CODE_STATIONS = (0.004, 0.02, 0.06, 0.13, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95)
 _NEAR_TAIL = 10
 """Stations from the tail, about 2 % of the chord, within which a boundary layer hides the edge."""
+_BESIDE_TAIL = slice(_NEAR_TAIL, None, PANELS - 2 * _NEAR_TAIL)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class SectionFlow(Bundle):
 
 def thickness_and_camber(outline: Tensor, stations: tuple[float, ...] = CODE_STATIONS) -> Tensor:
     """(case, 2, len(stations)) at these shares of the chord."""
-    wanted = outline.new_tensor(stations).expand(len(outline), -1).contiguous()
+    wanted = constant(stations, outline).expand(len(outline), -1).contiguous()
 
     def height(side: Tensor) -> Tensor:
         x, y = side[:, 0].cummax(1).values, side[:, 1]
@@ -52,7 +53,7 @@ def thickness_and_camber(outline: Tensor, stations: tuple[float, ...] = CODE_STA
 
 def mirrored(body: Body) -> Body:
     """The section upside down. Its probe distances and its code are not mirrored."""
-    sign = body.outline.new_tensor([[1.0], [-1.0]])
+    sign = constant(((1,), (-1,)), body.outline)
     speed = -sign * body.surface_speed.flip(-1)
     return replace(body, outline=sign * body.outline.flip(-1), surface_speed=speed)
 
@@ -89,7 +90,7 @@ def solve_section_flow(body: Body, aoa: Tensor, reynolds: Tensor, mach: Tensor) 
     cf = 0.0256 * (reynolds * turbulent * edge) ** -0.25 * speed * edge
     acceleration = _along(speed) / spacing
     strain = turbulent * acceleration / edge
-    shed = (turbulent * edge**3.2)[..., [_NEAR_TAIL, -1 - _NEAR_TAIL]]
+    shed = (turbulent * edge**3.2)[..., _BESIDE_TAIL]
     drag = 2 * shed.sum(2, keepdim=True)
     peak = torch.where(
         speed < 0, (-speed).flip(2).cummax(2).values.flip(2), speed.cummax(2).values
@@ -117,7 +118,7 @@ def solve_section_flow(body: Body, aoa: Tensor, reynolds: Tensor, mach: Tensor) 
         *(_blur(strain * 500, width).asinh() for width in (4, 16)),
         *(_blur(edge, width) - edge for width in (3, 10)),
     ]  # fmt: skip
-    tail_thickness = turbulent[..., [_NEAR_TAIL, -1 - _NEAR_TAIL]]
+    tail_thickness = turbulent[..., _BESIDE_TAIL]
     summary = [lift, drag.log(), tail_thickness.log(), tail_thickness * 200, edge[..., :1]]
     return SectionFlow(
         tangent, speed, per_angle, cp, cf, turbulent,

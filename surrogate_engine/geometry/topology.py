@@ -44,10 +44,12 @@ def weld(points: Real) -> Index:
     return np.unique(labels, return_index=True)[1][labels]
 
 
-def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None = None) -> Wall:
+def build_wall(
+    points: Real, elements: Index, faces: Index, fluid: Real | None = None, is_duct: bool = False
+) -> Wall:
     """Weld seams, drop collapsed and repeated elements, and turn normals into the fluid.
 
-    The fluid is outside each part, unless the sample points `fluid` show otherwise.
+    The fluid is outside each part, or inside a duct, unless the points `fluid` show otherwise.
     """
     elements = _weld_lines(points, elements) if points.shape[1] == 2 else weld(points)[elements]
     ordered = np.sort(elements, axis=1)
@@ -65,7 +67,9 @@ def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None =
         elements, parts = igl.bfs_orient(elements)
     wall = Wall(points[used], elements, faces)
     parts = parts.ravel()
-    inward = _enclosed_volumes(wall, parts) < 0
+    inward = (_enclosed_volumes(wall, parts) < 0) != is_duct
+    if is_duct and wall.dim == 2 and len(inward) > 1 and (fluid is None or not len(fluid)):
+        fluid = _between_sides(wall, parts)
     if fluid is not None and len(fluid):
         near = find_nearest(wall, fluid)
         side = np.sign((near.offset * near.normal).sum(0)) * (np.abs(near.distance) > 0)
@@ -74,6 +78,13 @@ def build_wall(points: Real, elements: Index, faces: Index, fluid: Real | None =
         votes = np.bincount(parts[near.element], side * weight, len(inward))
         inward = np.where(votes == 0, inward, votes < 0)
     return Wall(wall.points, np.where(inward[parts, None], elements[:, ::-1], elements), faces)
+
+
+def _between_sides(wall: Wall, parts: Index) -> Real:
+    """Points in a 2D duct: from one side, a third and two thirds of the way to the others."""
+    own, others = (wall.points[wall.elements[side, 0]] for side in (parts == 0, parts > 0))
+    across = others[KDTree(others).query(own)[1]] - own
+    return np.r_[own + across / 3, own + 2 * across / 3]
 
 
 def _weld_lines(points: Real, segments: Index) -> Index:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import igl
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import MeshError
+from ..errors import OWN_BODIES, MeshError
 
 Real = NDArray[np.float64]
 Index = NDArray[np.int64]
@@ -51,6 +52,45 @@ class Wall:
         return self.point_areas is None or bool(np.abs(self.point_areas).max() > NO_AREA)
 
     @cached_property
+    def bounds(self) -> Real:
+        columns = np.ascontiguousarray(self.points.T)
+        return np.array([columns.min(1), columns.max(1)])
+
+    @cached_property
+    def planform_area(self) -> float:
+        return float(np.abs(self.element_areas[:, -1]).sum() / 2)
+
+    @cached_property
+    def arrays(self) -> tuple[Real, Index]:
+        """As libigl takes them."""
+        return np.ascontiguousarray(self.points), np.ascontiguousarray(self.elements)
+
+    @cached_property
+    def tree(self) -> igl.AABB:
+        """Of a 3D wall."""
+        tree = igl.AABB()
+        tree.init(*self.arrays)
+        return tree
+
+    @cached_property
+    def winding_tree(self) -> igl.FastWindingNumberBVH:
+        tree = igl.FastWindingNumberBVH()
+        tree.init(*self.arrays)
+        return tree
+
+    def numbers_of(self, points: Real) -> Index | None:
+        """Which of the wall's points these are, if they all are; that spares a search."""
+        keys, order = self._sorted_keys
+        found = order[np.searchsorted(keys, _key(points)).clip(max=len(keys) - 1)]
+        return found if np.abs(self.points[found] - points).max() < 1e-12 else None
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[Real, Index]:
+        keys = _key(self.points) + 1e-13  # Above the round-off of a product.
+        order = keys.argsort()
+        return keys[order], order
+
+    @cached_property
     def element_areas(self) -> Real:
         """(m, dim) normals, each as long as its element is large."""
         if self.point_areas is not None:
@@ -81,7 +121,7 @@ class Wall:
         shares = (spanned + np.roll(spanned, 1, axis=1)) / 2
         facing = unit(_sum_by(self.faces, self.element_areas))[self.faces, None]
         measures = np.concatenate([shares, (shares * facing).sum(2, keepdims=True)], axis=2)
-        return _sum_by(self.elements.ravel(), measures.reshape(-1, 4))
+        return _sum_by(self.elements.ravel(), measures.reshape(-1, 4), len(self.points))
 
     @cached_property
     def on_faces(self) -> Quadrature:
@@ -116,8 +156,12 @@ class Wall:
         return np.stack(columns, axis=1)
 
 
-def _sum_by(labels: Index, rows: Real) -> Real:
-    return np.stack([np.bincount(labels, column) for column in rows.T], axis=1)
+def _key(points: Real) -> Real:
+    return points @ np.array([1, 2**0.5 * 7, np.pi * 11])[: points.shape[1]]
+
+
+def _sum_by(labels: Index, rows: Real, count: int = 0) -> Real:
+    return np.stack([np.bincount(labels, column, count) for column in rows.T], axis=1)
 
 
 def unit(vectors: Real) -> Real:
@@ -133,7 +177,7 @@ def trace_outline(wall: Wall) -> Index:
     if (degree != 2).any():
         raise MeshError(
             f"The outline is open or branches at {np.count_nonzero(degree != 2)} points. "
-            "Give the whole wall of one closed section."
+            f"Give the whole wall of one closed section. {OWN_BODIES}"
         )
     following = dict(zip(start.tolist(), end.tolist()))
     loop = [int(start[0])]
@@ -142,6 +186,6 @@ def trace_outline(wall: Wall) -> Index:
     if len(loop) < len(wall.points):
         raise MeshError(
             "The wall has several separate outlines, and this model is for one single-element "
-            "section. Choose one of them as the wall, or train a model with `body: general`."
+            f"section. Choose one of them as the wall. {OWN_BODIES}"
         )
     return np.array(loop)

@@ -23,10 +23,11 @@ BOUNDARY_TYPE = "BoundaryType"
 _NAMELESS = {"", "internal", "patches", "boundary", "grid"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block:
     path: tuple[str, ...]
     data: pv.DataSet
+    number: int
 
     @property
     def name(self) -> str:
@@ -54,7 +55,7 @@ def split_blocks(mesh: vtkDataObject) -> list[Block]:
         raise MeshError(
             f"Expected a path, or a pyvista or VTK data set, but got {type(mesh).__name__}."
         )
-    blocks = [Block(path, pv.wrap(leaf)) for path, leaf in blocks_of(mesh)]
+    blocks = [Block(path, pv.wrap(leaf), n) for n, (path, leaf) in enumerate(blocks_of(mesh))]
     if not blocks:
         raise MeshError("The mesh has no points. Check that the file or the reader gives some.")
     for block in blocks:

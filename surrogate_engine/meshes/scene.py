@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pyvista as pv
+from numpy.typing import NDArray
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
 from ..errors import MeshError
@@ -15,9 +16,10 @@ from ..geometry.wall import NO_AREA, Real, Wall, unit
 from . import faces
 from .arrays import find_array
 from .blocks import Block, split_blocks
+from .patches import Roles, Setting, set_apart
 from .planes import flow_axes, plane_normal, round_off
 from .read import MeshSource, load
-from .walls import choose_wall, volume_blocks
+from .walls import BLOCK_NUMBER, choose_wall, volume_blocks
 
 WallSource: TypeAlias = MeshSource | Sequence[str] | None
 """A mesh that is or holds the wall, or names of blocks."""
@@ -36,6 +38,27 @@ class Scene:
     wall: Wall
     round_off: float
     """How far from the wall a point of it may have been stored."""
+    setting: Setting
+    """Empty for an isolated body."""
+    patch_names: list[str]
+    """Of the blocks that the wall was chosen from."""
+
+    @property
+    def is_half(self) -> bool:
+        """The body is open towards one side, where a symmetry plane cut it."""
+        if self.wall.dim == 2 or not self.setting.patches:
+            return False
+        sideways = self.wall.element_areas[:, 1]
+        return bool(abs(sideways.sum()) > 0.5 * np.abs(sideways).sum())
+
+    def body_parts(self) -> dict[str, NDArray[np.bool_]]:
+        """Which of the wall's elements each named patch has; nothing if there is only one."""
+        if self.wall.point_areas is not None or len(self.patch_names) < 2:
+            return {}
+        numbers = np.asarray(self.surface.cell_data[BLOCK_NUMBER])[self.wall.faces]
+        names = np.array(self.patch_names)
+        own = dict.fromkeys(names[np.unique(numbers)].tolist())
+        return {n: (names == n)[numbers] for n in own} if len(own) > 1 else {}
 
 
 def load_scene(
@@ -44,7 +67,10 @@ def load_scene(
     dim: int | None = None,
     flow_axis: str | None = None,
     up_axis: str | None = None,
+    roles: Roles | None = None,
+    is_internal: bool | None = None,
 ) -> Scene:
+    """With `roles`, the ground and the like are no part of the body."""
     mesh = load(mesh)
     blocks = holders = split_blocks(mesh)
     names: Sequence[str] | None = None
@@ -56,7 +82,7 @@ def load_scene(
         holders = split_blocks(load(wall))
     surface = choose_wall(holders, names, dim)
 
-    points = np.asarray(surface.points)
+    points, setting = np.asarray(surface.points), Setting()
     if surface.GetNumberOfVerts():
         axes = flow_axes(None, flow_axis, up_axis)
         found = _bare_points(surface, axes)
@@ -65,9 +91,14 @@ def load_scene(
         if faces.is_lines(surface) and normal is None:
             raise MeshError("The wall is a curve that lies in no plane. Give a flat outline.")
         axes = flow_axes(normal, flow_axis, up_axis)
+        if roles is not None:
+            surface, setting = set_apart(surface, holders, axes, roles, is_internal)
+            points = np.asarray(surface.points)
         fluid = _fluid_sample(holders) @ axes.T
-        found = build_wall(points @ axes.T, *faces.simplices(surface), fluid)
-    return Scene(mesh, blocks, surface, axes, found, round_off(points))
+        elements = faces.simplices(surface)
+        found = build_wall(points @ axes.T, *elements, fluid, setting.is_internal)
+    patch_names = [block.name for block in holders]
+    return Scene(mesh, blocks, surface, axes, found, round_off(points), setting, patch_names)
 
 
 def _is_path(text: str, blocks: list[Block]) -> bool:

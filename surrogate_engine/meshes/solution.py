@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,11 @@ from ..geometry.nearest import find_nearest
 from ..geometry.wall import Quadrature, Real, unit
 from .arrays import Found, find_array
 from .blocks import Block
-from .free_stream import GAMMA, find_free_stream, velocity_of
+from .free_stream import GAMMA, FreeStream, find_free_stream, velocity_of
 from .metadata import reader_note, recorded
 from .samples import Samples, is_in_cells, volume_samples, wall_samples
 from .scene import Scene
+from .surroundings import face_arrays, face_rule
 
 BUILT_IN = {"cp": "Cp", "cf": "Cf", "velocity": "Velocity", "eddy_viscosity": "ViscosityRatio"}
 SOURCES = (*BUILT_IN, "pressure", "wall_shear")
@@ -41,6 +42,7 @@ class CfdSolution:
     volume_fields: dict[str, Real] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     """Where each field came from."""
+    on_faces: bool = False
 
 
 class SolutionReader:
@@ -67,8 +69,28 @@ class SolutionReader:
             given, self._header, scene.blocks, self._volume, scene.axes, scene.wall.points,
             names.get("velocity"),
         )  # fmt: skip
-        self._conditions = self._stated_conditions() | dict(given)
+        if scene.setting.is_internal:
+            self._stream = self._through_duct(given)
+        self._conditions = self._stated_conditions(given) | dict(given)
         self._notes = {"file": note} if (note := reader_note(scene.mesh)) else {}
+
+    def _through_duct(self, given: Mapping[str, float]) -> FreeStream:
+        """Its speed is the inlet's mean, and its pressure the outlet's."""
+        stream, setting = replace(self._stream, direction=None), self._scene.setting
+        for patch in setting.having("inlet")[:1] if "speed" not in given else ():
+            rule = face_rule(patch.surface, self._scene.axes)
+            if found := velocity_of(face_arrays(patch.surface), self._names.get("velocity")):
+                flux = np.abs((found.values @ self._scene.axes.T * rule.areas).sum(1)).sum()
+                stream = replace(stream, speed=float(flux / rule.sizes.sum()))
+        for patch in setting.having("outlet")[:1] if stream.pressure is None else ():
+            if found := self._pressure(face_arrays(patch.surface)):
+                sizes = face_rule(patch.surface, self._scene.axes).sizes
+                stream = replace(stream, pressure=float(np.average(found.values, weights=sizes)))
+        return stream
+
+    @property
+    def speed(self) -> float | None:
+        return self._stream.speed
 
     def read(self) -> CfdSolution:
         stream, volume = self._stream, self._volume
@@ -77,6 +99,7 @@ class SolutionReader:
         )
         points = volume.points if volume else np.empty((0, len(self._scene.axes)))
         result = CfdSolution(self._rule, points, self._conditions, far, notes=self._notes)
+        result.on_faces = self._rule is not self._scene.wall.on_points
         readers = {"cp": self._cp, "velocity": self._velocity, "eddy_viscosity": self._eddy}
         own = [name for name in self._names if name not in SOURCES]
         for key in [*readers, *own]:
@@ -131,15 +154,22 @@ class SolutionReader:
             f"Name it under fields.{key} in the config."
         )
 
-    def _stated_conditions(self) -> dict[str, float]:
+    def _stated_conditions(self, given: Mapping[str, float]) -> dict[str, float]:
         stated, stream = {}, self._stream
         if stream.direction is not None:
             along, *side, up = unit(stream.direction)
             if side and abs(side[0]) > 5e-3:
-                raise MeshError(
-                    f"the free stream has {math.degrees(math.asin(side[0])):.2g} degrees of "
-                    "sideslip. If that is its angle of attack, set up_axis in the config."
-                )
+                stated["sideslip"] = round(-math.degrees(math.asin(side[0])), 6)
+                if (
+                    "sideslip" not in given
+                    and abs(up) < 1e-6
+                    and not self._scene.setting.having("ground")
+                ):
+                    raise MeshError(
+                        f"the free stream has {stated['sideslip']:.2g} degrees of sideslip. If "
+                        "that is its angle of attack, set up_axis in the config; else add a "
+                        "sideslip column."
+                    )
             stated["aoa"] = round(math.degrees(math.atan2(up, along)), 6)
         if "mach" in self._header:
             stated["mach"] = float(self._header["mach"][0])

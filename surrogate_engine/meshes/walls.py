@@ -15,6 +15,9 @@ from .boundary import axes_reached, box_of, in_outer_plane, no_slip, top_speed, 
 from .planes import lower_layer, plane_normal
 from .read import MeshSource, load
 
+BLOCK_NUMBER = "AI_BlockNumber"
+"""Cell data on a chosen wall: the patch that each face came from, or -1."""
+
 _WALL_NAME = re.compile(
     r"wall|foil|wing|body|blade|fuselage|nacelle|flap|slat|cylinder|bump|hull|plate|profile|naca",
     re.IGNORECASE,
@@ -33,7 +36,9 @@ def find_wall(mesh: MeshSource, names: Sequence[str] | str | None = None) -> pv.
     It is found from boundary types, patch names, no-slip velocity or the mesh's shape, in that
     order. `names` chooses blocks instead, by name or path, with * as a wildcard.
     """
-    return choose_wall(split_blocks(load(mesh)), names, dim=None)
+    wall = choose_wall(split_blocks(load(mesh)), names, dim=None)
+    wall.cell_data.pop(BLOCK_NUMBER, None)
+    return wall
 
 
 def choose_wall(
@@ -51,14 +56,22 @@ def choose_wall(
         wall = _from_patches(patches, volumes) or wall_from_boundary(volumes)
     else:
         chosen = patches if names else [p for p in patches if _may_be_wall(p)]
-        wall = faces.join([faces.surface_of(patch) for patch in chosen]) if chosen else None
+        wall = faces.join([_numbered(patch) for patch in chosen]) if chosen else None
     if wall is None or not wall.n_cells:
         choice = f"Its patches are: {list_names(patches)}. Name the wall among them, or give"
         raise MeshError(
             f"Cannot tell which boundary of the mesh is the wall. {choice if patches else 'Give'} "
             "the wall as a mesh of its own."
         )
+    if BLOCK_NUMBER not in wall.cell_data:
+        wall.cell_data.set_array(np.full(wall.n_cells, -1), BLOCK_NUMBER)
     return _collapsed(wall, dim)
+
+
+def _numbered(patch: Block) -> pv.PolyData:
+    surface = faces.surface_of(patch).copy(deep=False)
+    surface.cell_data.set_array(np.full(surface.n_cells, patch.number), BLOCK_NUMBER)
+    return surface
 
 
 def volume_blocks(blocks: list[Block]) -> list[Block]:
@@ -74,15 +87,16 @@ def list_names(blocks: list[Block]) -> str:
     return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "") or "none"
 
 
-def named_blocks(blocks: list[Block], names: Sequence[str]) -> list[Block]:
-    def matches(block: Block, name: str) -> bool:
-        path, wanted = "/".join(("", *block.path, "")).lower(), name.strip("/").lower()
-        return f"/{wanted}/" in path or fnmatchcase(path, f"*/{wanted}/*")
+def is_named(block: Block, name: str) -> bool:
+    path, wanted = "/".join(("", *block.path, "")).lower(), name.strip("/").lower()
+    return f"/{wanted}/" in path or fnmatchcase(path, f"*/{wanted}/*")
 
+
+def named_blocks(blocks: list[Block], names: Sequence[str]) -> list[Block]:
     for name in names:
-        if not any(matches(block, name) for block in blocks):
+        if not any(is_named(block, name) for block in blocks):
             raise MeshError(f"The mesh has no block '{name}'. It has: {list_names(blocks)}.")
-    return [block for block in blocks if any(matches(block, name) for name in names)]
+    return [block for block in blocks if any(is_named(block, name) for name in names)]
 
 
 def _may_be_wall(patch: Block) -> bool:
@@ -95,13 +109,13 @@ def _may_be_wall(patch: Block) -> bool:
 
 def _from_patches(patches: list[Block], volumes: list[Block]) -> pv.PolyData | None:
     typed = [patch for patch in patches if "wall" in patch.boundary_type.lower()]
-    chosen = [faces.surface_of(patch) for patch in typed]
+    chosen = [_numbered(patch) for patch in typed]
     candidates = [] if typed else [patch for patch in patches if _may_be_wall(patch)]
     if candidates:
         box = box_of(np.concatenate([np.reshape(v.data.bounds, (3, 2)).T for v in volumes]))
         top = max(top_speed(volume) for volume in volumes)
     for patch in candidates:
-        surface = faces.surface_of(patch)
+        surface = _numbered(patch)
         enclosed = axes_reached(box_of(patch.points), box) <= 1
         if (
             _WALL_NAME.search(patch.name)

@@ -13,11 +13,14 @@ from .settings import (
     NetworkSettings,
     PerceptronSettings,
 )
+from .wing_field import WingField
 
 
 def build_network(layout: Layout, settings: NetworkSettings) -> Network:
     is_section = layout.space.kind == "section"
     match settings:
+        case FieldSettings() if layout.space.kind == "wing":
+            return WingField(layout, settings)
         case FieldSettings():
             return (SectionField if is_section else GeneralField)(layout, settings)
         case FlowSettings():

@@ -7,10 +7,12 @@ from torch import Tensor, nn
 
 from ..analysis.forces import integrate
 from ..geometry.body import Body
-from ..geometry.features import inflow_direction, wall_features
+from ..geometry.bundle import constant
+from ..geometry.features import wall_features
 from ..geometry.points import Points
 from ..geometry.section_flow import mirrored, solve_section_flow
 from . import section_wall
+from .context import along_section
 from .field_loss import FieldScales
 from .layers import Standardiser
 from .network import Batch, Conditions, Fields, Layout, Network, Sampling
@@ -23,13 +25,16 @@ from .volume_field import VolumeField, VolumePoints, WallState
 class Field(Network):
     """What `field` and `flow` share: the scales of the wall, and the volume."""
 
-    def __init__(self, layout: Layout, settings: TrunkSettings, extra_code: int = 0) -> None:
-        super().__init__(layout, settings.shape)
+    is_light = True
+
+    def __init__(self, layout: Layout, settings: TrunkSettings, summary: int = 0) -> None:
+        """A network at stations adds so many figures of its theory to the code."""
+        super().__init__(layout, settings.shape, settings.squared_mach)
         self.force_weight = settings.force_weight
         self.scales = FieldScales(layout.wall)
         if layout.volume:
-            sizes = self.code_size + extra_code, settings.volume_width, settings.volume_depth
-            self.volume = VolumeField(layout, *sizes)
+            sizes = self.code_size + summary, settings.volume_width, settings.volume_depth
+            self.volume = VolumeField(layout, *sizes, has_stations=bool(summary))
 
     def prepare_volume(self, body: Body, points: Points) -> VolumePoints:
         return VolumePoints.around(body, points)
@@ -57,7 +62,8 @@ class SectionField(Field):
         )
         sizes = section_wall.FEATURES, code, settings.wall_width, settings.wall_depth, outputs
         self.members = nn.ModuleList(
-            Trunk(*sizes, len(layout.wall)) for _ in range(settings.members)
+            Trunk(*sizes, len(layout.wall), along_section if settings.context else None)
+            for _ in range(settings.members)
         )
 
     def loss(self, batch: Batch) -> Tensor:
@@ -69,7 +75,7 @@ class SectionField(Field):
     def encode(self, body: Body, conditions: Conditions, sampling: Sampling) -> WallState:
         """The mean over the members and, with `mirror`, over the section and its mirror image.
 
-        A training step sees one member, and of each case one of the two, at random.
+        In training each case is seen by one member, as one of the two, at random.
         """
         count, upright = len(body.gap), conditions
         if self.mirror:
@@ -83,12 +89,15 @@ class SectionField(Field):
             len(self.layout.inputs),
         )
         seen, members = torch.arange(len(code), device=code.device), list(self.members)
+        shares = [seen] * len(members)
         if self.training and torch.is_grad_enabled():
-            seen = seen[:count] + count * torch.randint(1 + self.mirror, (count,)).to(seen)
-            members = [members[int(torch.randint(len(members), ()))]]
-        answers = [member(flow.features[seen], code[seen]) for member in members]
+            seen = seen[:count] + count * torch.randint_like(seen[:count], 1 + self.mirror)
+            if not code.is_cuda:  # One member at a time is faster, but a CUDA graph cannot choose.
+                members = [members[int(torch.randint(len(members), ()))]]
+            shares = [share for share in seen.tensor_split(len(members)) if len(share)]
+        answers = [member(flow.features[own], code[own]) for member, own in zip(members, shares)]
         outputs, log_spreads = map(torch.cat, zip(*answers))
-        seen = seen.repeat(len(members))
+        seen = torch.cat(shares)
         picked = flow.map(lambda tensor: tensor[seen]), body.map(lambda tensor: tensor[seen])
         fields, loads = section_wall.correct_theory(
             outputs, *picked, conditions["aoa"][seen], self.scales
@@ -96,7 +105,7 @@ class SectionField(Field):
         fields, loads = _upright(
             fields | self.scales.spreads(log_spreads, fields), loads, seen >= count
         )
-        fields, doubt = _consensus({n: v.unflatten(0, (-1, count)) for n, v in fields.items()})
+        fields, doubt = consensus({n: v.unflatten(0, (-1, count)) for n, v in fields.items()})
         flow, loads = (
             flow.map(lambda tensor: tensor[:count]),
             loads.unflatten(0, (-1, count)).mean(0),
@@ -111,7 +120,7 @@ class SectionField(Field):
 
 def _upright(fields: Fields, loads: Tensor, is_image: Tensor) -> tuple[Fields, Tensor]:
     """The answers for mirror images, mirrored back."""
-    sign = loads.new_tensor([1, -1, -1])
+    sign = constant((1, -1, -1), loads)
     turned = {
         name: torch.where(is_image[:, None, None], v.flip(2) * sign[: v.shape[1], None], v)
         for name, v in fields.items()
@@ -119,7 +128,7 @@ def _upright(fields: Fields, loads: Tensor, is_image: Tensor) -> tuple[Fields, T
     return turned, torch.where(is_image[:, None], loads * sign, loads)
 
 
-def _consensus(answers: Fields) -> tuple[Fields, Tensor | float]:
+def consensus(answers: Fields) -> tuple[Fields, Tensor | float]:
     """The mean of (answer, case, k, n), and by what factor their scatter widens the spread."""
     fields = {name: values.mean(0) for name, values in answers.items()}
     if len(answers["Cp"]) == 1:
@@ -150,7 +159,7 @@ class GeneralField(Field):
         return WallState(conditions, self.case_code(body, conditions), None, {}, None, None)
 
     def decode_wall(self, state: WallState, prepared: Points) -> Fields:
-        inflow = inflow_direction(state.conditions["aoa"], self.layout.space.dim)
+        inflow = self.layout.inflow(state.conditions)
         features = wall_features(prepared.position, prepared.normal, inflow)
         return self.scales.fields(*self.wall(features, state.code))
 

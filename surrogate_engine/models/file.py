@@ -23,9 +23,12 @@ class Experience:
     """The training cases, by which a new one is judged."""
 
     shapes: Tensor
-    """(case, k) the first of each body's probe distances."""
+    """(case, k) each body's signature."""
     conditions: Tensor
     """(case, len(layout.inputs))"""
+
+    def joined(self, other: "Experience") -> "Experience":
+        return Experience(*map(torch.cat, zip(vars(self).values(), vars(other).values())))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..geometry.body import Body
-from ..geometry.features import inflow_direction, wall_features
+from ..geometry.features import wall_features
 from ..geometry.points import Points
 from ..geometry.section import PANELS
 from ..geometry.section_flow import solve_section_flow
@@ -51,12 +51,12 @@ class Flow(Field):
         settings: FlowSettings,
         geometry: int,
         outputs: int,
-        extra_code: int = 0,
+        summary: int = 0,
     ) -> None:
-        super().__init__(layout, settings, extra_code)
+        super().__init__(layout, settings, summary)
         self.settings = settings
         self.targets, self.geometry_scale = Targets(layout.wall), Standardiser(geometry)
-        self.dit = DiT(self.targets.size + geometry, outputs, self.code_size + extra_code, settings)
+        self.dit = DiT(self.targets.size + geometry, outputs, self.code_size + summary, settings)
 
     @abstractmethod
     def _task(self, body: Body, conditions: Conditions) -> _Task: ...
@@ -168,7 +168,7 @@ class GeneralFlowMatching(Flow):
 
     def _task(self, body: Body, conditions: Conditions) -> _Task:
         code = self.case_code(body, conditions)
-        inflow = inflow_direction(conditions["aoa"], self.layout.space.dim)
+        inflow = self.layout.inflow(conditions)
 
         def finish(outputs: Tensor) -> WallState:
             return AnchorState(
@@ -198,7 +198,7 @@ class GeneralFlowMatching(Flow):
         assert isinstance(state, AnchorState)
         values, apart = self.targets(state.stations), _apart(state.anchors, prepared)
         nearby = [values @ (-apart / width**2).softmax(1) for width in _KERNEL_WIDTHS]
-        inflow = inflow_direction(state.conditions["aoa"], self.layout.space.dim)
+        inflow = self.layout.inflow(state.conditions)
         features = torch.cat(
             [wall_features(prepared.position, prepared.normal, inflow), *nearby], dim=1
         )

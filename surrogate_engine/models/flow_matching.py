@@ -5,6 +5,7 @@ Names follow FluidFlow's equations: z runs from noise at t = 0 to the field x at
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -46,15 +47,23 @@ def euler(velocity: Callable[[Tensor, Tensor], Tensor], z: Tensor, steps: int) -
 def start_sampling(
     sampling: Sampling, steps: int, guidance: float, shape: tuple[int, ...], device: torch.device
 ) -> tuple[Tensor, int, float]:
-    """The noise, which is the same on any device, and the steps and guidance to use."""
+    """The noise, which is the same on any device and for each case, and the steps and guidance."""
     steps = steps if sampling.steps is None else sampling.steps
     guidance = guidance if sampling.guidance is None else sampling.guidance
     if not (1 <= steps <= MAX_STEPS and math.isfinite(guidance) and abs(sampling.seed) < 2**63):
         raise SurrogateError(
             f"Give from 1 to {MAX_STEPS} steps, a finite guidance and a 64-bit seed."
         )
-    noise = torch.randn(shape, generator=torch.Generator().manual_seed(sampling.seed))
-    return noise.to(device), steps, guidance
+    draw = _noise if sampling.seed else _usual_noise
+    return draw(shape[1:], sampling.seed, device).expand(shape), steps, guidance
+
+
+def _noise(shape: tuple[int, ...], seed: int, device: torch.device) -> Tensor:
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed)).to(device)
+
+
+_usual_noise = cache(_noise)
+"""Kept, since a CUDA graph cannot copy from the host."""
 
 
 def sinusoid(values: Tensor, size: int) -> Tensor:

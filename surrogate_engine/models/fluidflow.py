@@ -87,8 +87,9 @@ class FluidFlow(Network):
 
     def encode(self, body: Body, conditions: Conditions, sampling: Sampling) -> NodeState:
         code, exists = self._code(body, conditions), self._exists()
+        shape = len(code), *exists.shape[1:]
         noise, steps, guidance = start_sampling(
-            sampling, self.settings.steps, self.settings.guidance, exists.shape, code.device
+            sampling, self.settings.steps, self.settings.guidance, shape, code.device
         )
 
         def velocity(z: Tensor, t: Tensor) -> Tensor:

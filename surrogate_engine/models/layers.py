@@ -101,7 +101,8 @@ def squared_error(predicted: Tensor, target: Tensor) -> Tensor:
 def mixed_precision(module: nn.Module, like: Tensor) -> torch.autocast:
     """bfloat16 for matrix products in training, where the hardware has it."""
     kind = like.device.type
-    return torch.autocast(kind, torch.bfloat16, enabled=module.training and has_bfloat16(kind))
+    is_used = module.training and has_bfloat16(kind)
+    return torch.autocast(kind, torch.bfloat16, enabled=is_used, cache_enabled=False)
 
 
 @cache

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ..geometry.body import Body, Space
 from ..geometry.bundle import Bundle
+from ..geometry.features import inflow_direction
 from ..geometry.points import Points
 from .layers import Standardiser, fitting
 from .settings import ShapeKind
@@ -34,6 +35,13 @@ class Layout:
     volume: dict[str, int]
     nodes: tuple[int, int] | None = None
     """On the wall and in the volume, if all training cases were on one mesh."""
+    has_sideslip: bool = False
+    on_faces: bool = False
+    """The wall's values were stored at the centres of its faces, so the model is asked there."""
+
+    def inflow(self, conditions: Conditions) -> Tensor:
+        sideslip = conditions["sideslip"] if self.has_sideslip else None
+        return inflow_direction(conditions["aoa"], self.space.dim, sideslip)
 
 
 @dataclass(frozen=True)
@@ -73,9 +81,13 @@ class Network(nn.Module, ABC):
     """`encode` sees the whole body. The decoders see each point alone, so that chunks and the
     order of points cannot change an answer."""
 
-    def __init__(self, layout: Layout, shape: ShapeKind) -> None:
+    is_light = False
+    """A prediction is few enough kernels to record as a CUDA graph."""
+
+    def __init__(self, layout: Layout, shape: ShapeKind, squared_mach: bool = False) -> None:
         super().__init__()
         self.layout = layout
+        self._on_scale = {"reynolds": torch.log} | ({"mach": torch.square} if squared_mach else {})
         self.shape_code = build_shape_code(shape, layout.space)
         self.code_size = len(layout.inputs) + self.shape_code.size + 1
         self.code_scale = Standardiser(self.code_size)
@@ -92,7 +104,7 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def decode_volume(self, state: Any, prepared: Any) -> Fields: ...
 
-    def prepare_wall(self, body: Body, points: Points) -> Bundle:
+    def prepare_wall(self, body: Body, points: Points) -> Bundle | Tensor:
         """The work on these points that the conditions do not change; `decode_wall` gets it."""
         return points
 
@@ -113,7 +125,5 @@ class Network(nn.Module, ABC):
         return self.code_scale(self.raw_code(body, conditions))
 
     def raw_code(self, body: Body, conditions: Conditions) -> Tensor:
-        inputs = [
-            conditions[n].log() if n == "reynolds" else conditions[n] for n in self.layout.inputs
-        ]
+        inputs = [self._on_scale.get(n, torch.positive)(conditions[n]) for n in self.layout.inputs]
         return torch.cat([torch.stack([*inputs, body.gap], dim=1), body.code], dim=1)

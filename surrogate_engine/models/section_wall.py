@@ -5,6 +5,7 @@ from torch import Tensor
 
 from ..analysis.forces import integrate
 from ..geometry.body import Body
+from ..geometry.bundle import constant
 from ..geometry.features import inflow_direction, layer_table
 from ..geometry.points import Points, at_stations
 from ..geometry.section import NOSE, PANELS
@@ -54,7 +55,7 @@ def correct_theory(
             fields[name] = scales.restore(name, part)
 
     step = torch.nn.functional.pad(body.outline.diff(dim=2), (1, 1))
-    areas = (step[..., 1:] + step[..., :-1]).flip(1) * step.new_tensor([[0.5], [-0.5]])
+    areas = (step[..., 1:] + step[..., :-1]).flip(1) * constant(((0.5,), (-0.5,)), step)
     measures = torch.cat([areas, areas.norm(dim=1, keepdim=True)], dim=1)
     drag, lift, moment = to_wind_axes(integrate(fields, body.outline, measures).sum(0), aoa).unbind(
         1

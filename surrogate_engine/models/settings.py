@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Width = Annotated[int, Field(ge=4, le=4096)]
 Depth = Annotated[int, Field(ge=1, le=64)]
-ShapeKind = Literal["auto", "thickness-camber", "probes", "encoder", "parameters"]
+ShapeKind = Literal["auto", "thickness-camber", "planform", "probes", "encoder", "parameters"]
 
 
 class Strict(BaseModel):
@@ -22,6 +22,8 @@ class TrunkSettings(Strict):
     volume_width: Width = 96
     volume_depth: Depth = 3
     force_weight: float = Field(1.0, ge=0)
+    squared_mach: bool = False
+    """Narrows the gap between incompressible cases and the slowest compressible ones."""
 
 
 class FieldSettings(TrunkSettings):
@@ -30,6 +32,8 @@ class FieldSettings(TrunkSettings):
     """Wall networks of a section: their mean is the answer, and their scatter its doubt."""
     mirror: bool = True
     """Make a section's wall and forces exactly symmetric under turning it upside down."""
+    context: bool = False
+    """Let a section's stations hear from each other, as a shock on varied shapes needs."""
 
 
 class MarioSettings(Strict):

@@ -4,10 +4,16 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import SurrogateError
-from ..geometry.body import PROBES, Body, Space, probe_points
+from ..geometry.body import PROBES, SIGNATURE, Body, Space, probe_points
 from ..geometry.section_flow import CODE_STATIONS, thickness_and_camber
 from .fourier_field import FourierField
 from .settings import ShapeKind
+
+_OWN_CODES: dict[str, ShapeKind] = {
+    "section": "thickness-camber",
+    "wing": "planform",
+    "general": "probes",
+}
 
 
 class ShapeCode(nn.Module):
@@ -34,21 +40,37 @@ class ProbeModes(ShapeCode):
 
     size = 8
     modes: Tensor
+    _LENGTH = PROBES
+    _NOISE = 0.02, 2e-4
+    """A mode below this share of the strongest, or this spread, may be a trace of the mesh."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("modes", torch.zeros(PROBES, self.size))
+        self.register_buffer("modes", torch.zeros(self._LENGTH, self.size))
+
+    def _values(self, body: Body) -> Tensor:
+        return body.probe_distances
 
     def forward(self, body: Body) -> Tensor:
-        return body.probe_distances @ self.modes
+        return self._values(body) @ self.modes
 
     def fit(self, bodies: Body) -> None:
-        centred = bodies.probe_distances - bodies.probe_distances.mean(0)
+        centred = self._values(bodies) - self._values(bodies).mean(0)
         _, strength, modes = torch.linalg.svd(centred, full_matrices=False)
-        # A mode as weak as the differences between two meshes of one body is noise.
-        strong = strength > max(0.02 * strength[0], 2e-4 * centred.numel() ** 0.5)
+        share, spread = self._NOISE
+        strong = strength > max(share * strength[0], spread * centred.numel() ** 0.5)
         count = min(int(strong.sum()), self.size, len(centred) // 3)
-        self.modes[:, :count] = modes[:count].T / PROBES**0.5
+        self.modes[:, :count] = modes[:count].T / self._LENGTH**0.5
+
+
+class PlanformModes(ProbeModes):
+    """The same of a wing's span, sweep, chords, twist, camber and thickness."""
+
+    _LENGTH = SIGNATURE
+    _NOISE = 0.05, 1e-3
+
+    def _values(self, body: Body) -> Tensor:
+        return body.signature
 
 
 class DistanceEncoder(ShapeCode):
@@ -75,7 +97,7 @@ class DistanceEncoder(ShapeCode):
 
     def loss(self, body: Body) -> Tensor:
         """On a random part of the probes. Its gradient passes through the inner steps."""
-        chosen = torch.randperm(PROBES, device=self.probes.device)[: PROBES // 4]
+        chosen = torch.rand(PROBES, device=self.probes.device).argsort()[: PROBES // 4]
         probes, distances = self.probes[chosen], body.probe_distances[:, chosen]
         code = self._adapt(probes, distances, second_order=True)
         return self._misfit(code, probes, distances).mean()
@@ -97,11 +119,10 @@ class DistanceEncoder(ShapeCode):
 
 def build_shape_code(kind: ShapeKind, space: Space) -> ShapeCode:
     if kind == "auto":
-        kind = "thickness-camber" if space.kind == "section" else "probes"
-    if kind == "thickness-camber" and space.kind != "section":
-        raise SurrogateError("Only airfoil sections have thickness and camber. Set shape: probes.")
+        kind = _OWN_CODES[space.kind]
+    if kind in ("thickness-camber", "planform") and kind != _OWN_CODES[space.kind]:
+        raise SurrogateError(f"The shape code {kind} does not suit these bodies. Set shape: auto.")
     if kind == "encoder":
         return DistanceEncoder(space)
-    return {"thickness-camber": ThicknessCamber, "probes": ProbeModes, "parameters": ShapeCode}[
-        kind
-    ]()
+    codes = {"thickness-camber": ThicknessCamber, "planform": PlanformModes, "probes": ProbeModes}
+    return codes.get(kind, ShapeCode)()

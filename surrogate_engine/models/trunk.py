@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, silu
 
+from .context import Exchange, Kernels
 from .layers import Standardiser, mixed_precision, perceptron, zeroed
 
 _CACHE_ROWS = 2048
@@ -16,24 +17,35 @@ class Trunk(nn.Module):
     """Residual SiLU layers, shifted by a hypernetwork of the case's code.
 
     Besides its outputs it has `spreads` channels for the log of its own error, which are trained
-    without disturbing the rest.
+    without disturbing the rest. With `kernels` its points are fixed stations, which exchange
+    messages after every second layer.
     """
 
     def __init__(
-        self, features: int, code: int, width: int, depth: int, outputs: int, spreads: int
+        self,
+        features: int,
+        code: int,
+        width: int,
+        depth: int,
+        outputs: int,
+        spreads: int,
+        kernels: Kernels | None = None,
     ) -> None:
         super().__init__()
         self.scale = Standardiser(features)
         self.layers: Any = nn.ModuleList(nn.Linear(n, width) for n in [features, *[width] * depth])
         self.hyper = perceptron([code, 64, (depth + 1) * width])
         self.head, self.spread_head = nn.Linear(width, outputs), nn.Linear(width, spreads)
+        self.exchanges: Any = nn.ModuleList(
+            [Exchange(width, kernels) for _ in range(1, depth, 2)] if kernels else []
+        )
         for layer in self.head, self.spread_head, self.hyper[-1]:
             zeroed(layer)
 
     def forward(self, features: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
         """(case, features, n) to outputs and log spreads, both (case, k, n)."""
         shifts = self.hyper(code).view(len(code), len(self.layers), -1)
-        is_fused = features.is_cpu and torch.backends.mkldnn.is_available()
+        is_fused = features.is_cpu and torch.backends.mkldnn.is_available() and not self.exchanges
         if is_fused and len(code) == 1 and not self.training and not torch.is_grad_enabled():
             return self._fused(features[0], shifts[0])
         hidden = self.scale(features).transpose(1, 2)
@@ -42,6 +54,8 @@ class Trunk(nn.Module):
                 mixed = linear(hidden, layer.weight)
                 change = silu(mixed + (shifts[:, index, None] + layer.bias).to(mixed.dtype))
                 hidden = hidden + change if index else change
+                if index % 2 and index // 2 < len(self.exchanges):
+                    hidden = hidden + self.exchanges[index // 2](hidden)
             outputs, spreads = self.head(hidden), self.spread_head(hidden.detach())
         return outputs.float().transpose(1, 2), spreads.float().transpose(1, 2)
 

@@ -9,11 +9,11 @@ from ..geometry.body import Body
 from ..geometry.bundle import Bundle
 from ..geometry.features import (
     fixed_features,
-    inflow_direction,
-    section_flow_features,
+    lifting_flow_features,
     wall_units,
 )
-from ..geometry.points import Points
+from ..geometry.points import Points, at_stations
+from ..geometry.wing_stations import lookup
 from .field_loss import FieldScales
 from .network import Batch, Fields, Layout, State
 from .trunk import Trunk
@@ -21,31 +21,37 @@ from .trunk import Trunk
 
 @dataclass(frozen=True)
 class VolumePoints(Bundle):
-    points: Points
+    distance: Tensor
+    direction: Tensor
     fixed: Tensor
+    place: Tensor
 
     @staticmethod
     def around(body: Body, points: Points) -> "VolumePoints":
-        return VolumePoints(points, fixed_features(body, points))
+        return VolumePoints(points.distance, points.direction, *fixed_features(body, points))
 
 
 @dataclass(frozen=True)
 class WallState(State):
     stations: Fields
-    """A section's wall fields at its stations."""
+    """The wall's fields at a section's or a wing's stations."""
     layer: Tensor | None
-    """A section's `layer_table`."""
+    """Their `layer_table`; a wing's ends with its local lift."""
     lift: Tensor | None
     doubt: Tensor | float = field(default=1.0, kw_only=True)
     """By how much this case's spreads are wider than usual."""
 
 
 class VolumeField(nn.Module):
-    def __init__(self, layout: Layout, code: int, width: int, depth: int) -> None:
+    def __init__(
+        self, layout: Layout, code: int, width: int, depth: int, has_stations: bool
+    ) -> None:
         super().__init__()
-        self.dim, self.widths = layout.space.dim, layout.volume
+        self.layout, self.widths = layout, layout.volume
         self.scales = FieldScales(layout.volume)
-        features = 14 + 15 if layout.space.kind == "section" else 4 + 9 * self.dim + 2
+        dim = layout.space.dim
+        features = {"section": 14, "wing": 18, "general": 4 + 9 * dim}[layout.space.kind]
+        features += 9 + 3 * dim if has_stations else 2
         self.trunk = Trunk(
             features, code, width, depth, sum(self.widths.values()), len(self.widths)
         )
@@ -56,18 +62,22 @@ class VolumeField(nn.Module):
         return self.scales.loss(predicted, batch.volume_fields)
 
     def forward(self, state: WallState, prepared: VolumePoints) -> Fields:
-        points, fixed = prepared.points, prepared.fixed
-        reynolds = state.conditions["reynolds"]
-        inflow = inflow_direction(state.conditions["aoa"], self.dim)
-        y_plus = wall_units(points.distance, reynolds)
+        distance, fixed = prepared.distance, prepared.fixed
+        reynolds, inflow = state.conditions["reynolds"], self.layout.inflow(state.conditions)
+        y_plus = wall_units(distance, reynolds)
         slip = y_plus / (y_plus + 8)
-        if state.layer is not None and state.lift is not None:
-            moving, cp, velocity = section_flow_features(
-                points, fixed, state.layer, inflow, reynolds, state.lift
+        if state.layer is not None:
+            if state.lift is None:
+                local, lift = lookup(state.layer, prepared.place).tensor_split([-1], dim=1)
+                lift = lift * (1 - fixed[:, 6:7].clamp(min=0)) ** 2  # It fades beyond the tip.
+            else:
+                local, lift = at_stations(state.layer, prepared.place), state.lift[:, None, None]
+            moving, cp, velocity = lifting_flow_features(
+                distance, fixed, local, inflow, reynolds, lift
             )
             guesses = {"Cp": (cp, 1 - fixed[:, :1]), "Velocity": (velocity, slip)}
         else:
-            facing = (points.direction * inflow[..., None]).sum(1, keepdim=True)
+            facing = (prepared.direction * inflow[..., None]).sum(1, keepdim=True)
             moving = [(1 + y_plus).log(), facing * fixed[:, 2:3]]
             guesses = {"Velocity": (slip * inflow[..., None], slip)}
         outputs, log_spreads = self.trunk(torch.cat([fixed, *moving], dim=1), state.code)

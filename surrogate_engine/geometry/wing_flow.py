@@ -1,0 +1,85 @@
+"""What classical theory says of the flow over a wing: the features of its stations."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from .bundle import Bundle
+from .lifting_line import BETAS
+from .wing_stations import Strips, at_rows, columns, loft
+
+FEATURES, SUMMARY = 30, 2
+
+
+@dataclass(frozen=True)
+class WingFlow(Bundle):
+    """At the stations, (case, k, ROWS, COLUMNS)."""
+
+    position: Tensor
+    measures: Tensor
+    """Area vectors and wetted areas."""
+    cp: Tensor
+    """Of the lift alone."""
+    local_lift: Tensor
+    momentum_thickness: Tensor
+    features: Tensor
+    summary: Tensor
+    """(case, k) figures of the whole flow."""
+    area: Tensor
+    """(case,) of the planform."""
+    drag: Tensor
+    """(case,) friction and induced, over the dynamic pressure."""
+
+
+def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor) -> WingFlow:
+    aoa, reynolds, mach = (t[:, None, None] for t in (aoa.deg2rad(), reynolds, mach))
+    rows, (angle, spread, slope) = Strips.unpack(at_rows(strips)), columns(strips.device)
+    y, nose, chord = (part.mT for part in (rows.y, rows.nose, rows.chord))
+    beta = (1 - mach.clamp(max=0.92) ** 2).sqrt()
+    shares = [math.prod((beta - b) / (own - b) for b in BETAS if b != own) for own in BETAS]
+    lift = ((rows.lift + aoa * rows.lift_slope) * torch.cat(shares, dim=1)).sum(1)[..., None]  # type: ignore[arg-type]
+
+    x, side, span = (1 - angle.cos()) / 2, (angle / 0.1).tanh(), y[:, -1:]
+    to_tip, per_x = span - y, 2 / (angle.sin().abs() + 0.1)
+    camber_slope = rows.mean_line.mT @ slope / chord * per_x
+    camber = (rows.mean_line - rows.mean_line[:, :1]).mT / chord
+    twist = camber[..., 8:9] * -2
+    flap = camber[..., -1:] + twist
+    thickness = rows.thickness.mT @ spread
+    sweep = (nose[:, -1:] + (chord[:, -1:] - 1) * x) / span
+    across = mach * (1 + sweep.square()).rsqrt()
+    loading = lift * side * ((1 - x) / (x + 0.02)).sqrt() / math.pi
+    features = [
+        x, side, angle.sin(), (x + 0.003).log(), (1.003 - x).log(), (angle / 0.5).tanh(),
+        *(wave(k * angle) for k in (2, 4) for wave in (torch.sin, torch.cos)),
+        y / span, (to_tip + 0.01).log(), (to_tip / -0.02).clamp(min=-30).exp(), (y + 0.1).log(),
+        (to_tip / -0.15).clamp(min=-30).exp() * side, y * side, chord, sweep, across,
+        lift, lift * side, loading, (aoa + twist) * side, flap * side, flap,
+        (camber_slope + twist) * side, thickness, rows.thickness.mT @ slope,
+        (aoa + twist) * (angle / 0.3).square().neg().clamp(min=-30).exp(), across * thickness,
+    ]  # fmt: skip
+
+    position = loft(strips)
+    corners = position[..., 1:, 1:] - position[..., :-1, :-1]
+    quads = torch.linalg.cross(position[..., :-1, 1:] - position[..., 1:, :-1], corners, dim=1) / 8
+    quads = pad(torch.cat([quads, quads.square().sum(1, keepdim=True).sqrt()], dim=1), (1, 1, 1, 1))
+    quads = quads[..., 1:] + quads[..., :-1]
+    area = torch.trapezoid(chord, y, dim=1).flatten()
+    total = torch.trapezoid(lift * chord, y, dim=1).flatten() / area
+    induced = total.square() * area / (2 * math.pi * span.flatten().square())
+    run = (x + 0.002) * chord.clamp(min=1e-3)
+    full = torch.zeros_like(position[:, 0])
+    return WingFlow(
+        position,
+        quads[..., 1:, :] + quads[..., :-1, :],
+        cp=-loading[:, None],
+        local_lift=(lift + full)[:, None],
+        momentum_thickness=(0.036 * run * (reynolds * run) ** -0.2)[:, None],
+        features=torch.stack([part.expand_as(full) for part in features], dim=1),
+        summary=torch.stack([total, induced], dim=1),
+        area=area,
+        drag=area * (0.22 * reynolds.flatten() ** -0.2 + induced),
+    )

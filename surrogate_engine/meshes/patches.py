@@ -1,0 +1,134 @@
+"""What each patch is: the body, or a part of its surroundings."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyvista as pv
+
+from ..errors import MeshError
+from ..geometry.topology import label_parts, weld
+from ..geometry.wall import Real
+from . import faces
+from .blocks import Block
+from .boundary import Mask, box_of
+from .walls import BLOCK_NUMBER, is_named
+
+Roles = Mapping[str, Sequence[str]]
+"""Patterns of names for body, ground, moving_wall, inlet, outlet and symmetry."""
+
+_USUAL = {
+    "symmetry": r"symm|(?<![a-z])sym(?![a-z])",
+    "inlet": r"inlet|inflow",
+    "outlet": r"outlet|outflow",
+    "ground": r"ground|road",
+}
+_OPEN = ("inlet", "outlet", "symmetry")
+
+
+@dataclass(frozen=True)
+class Patch:
+    name: str
+    role: str
+    surface: pv.PolyData
+    """With its arrays; lines in 2D."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    patches: list[Patch] = field(default_factory=list)
+    """All that have a role, the body's too."""
+    is_internal: bool = False
+
+    def having(self, *roles: str) -> list[Patch]:
+        return [patch for patch in self.patches if patch.role in roles]
+
+
+def role_of(block: Block, roles: Roles) -> str | None:
+    """By the user's patterns, the boundary type or the name. A wall is no inlet, however named."""
+    for role, patterns in roles.items():
+        if any(is_named(block, pattern) for pattern in patterns):
+            return role
+    is_wall = "wall" in block.boundary_type.lower()
+    for text in block.boundary_type, block.name:
+        for role, pattern in _USUAL.items():
+            is_open_wall = role in _OPEN and (is_wall or "wall" in text.lower())
+            if re.search(pattern, text, re.IGNORECASE) and not is_open_wall:
+                return role
+    return None
+
+
+def set_apart(
+    wall: pv.PolyData, blocks: list[Block], axes: Real, roles: Roles, is_internal: bool | None
+) -> tuple[pv.PolyData, Setting]:
+    """The body's own faces among those of `wall`, and every patch with its role."""
+    volumes = [block for block in blocks if block.dimension == 3 or _fills_plane(block, axes)]
+    stated = {b.number: role_of(b, roles) for b in blocks if b not in volumes and b.dimension}
+    numbers = np.asarray(wall.cell_data[BLOCK_NUMBER])
+
+    def has(*wanted: str) -> Mask:
+        return np.isin(numbers, [number for number, role in stated.items() if role in wanted])
+
+    is_body = ~has("ground", *_OPEN)
+    if not is_body.any():
+        raise MeshError("Every wall of the mesh is ground or open. Name the body under `patches`.")
+    if not is_internal:
+        has_domain = bool(volumes) or "inlet" in stated.values()
+        box = box_of(np.concatenate([box_of(block.points @ axes.T) for block in blocks]))
+        inner = _inner(wall, is_body, axes, box, has_domain) | has("body")
+        is_internal = is_internal is None and has_domain and not inner.any()
+        is_body = inner if inner.any() else is_body
+
+    patches = []
+    for number in np.unique(numbers):
+        name = blocks[number].name if number in stated else ""
+        for role, own in ("body", is_body), ("ground", ~is_body & ~has(*_OPEN)):
+            if (own := own & (numbers == number)).any():
+                is_moving = role == "body" and stated.get(number) == "moving_wall"
+                surface = faces.select(wall, own)
+                patches.append(Patch(name or role, "moving_wall" if is_moving else role, surface))
+    for number, given in stated.items():
+        is_wanted = given in _OPEN or (given == "ground" and number not in numbers)
+        if is_wanted and (surface := _flattened(faces.surface_of(blocks[number]), axes)).n_cells:
+            patches.append(Patch(blocks[number].name, given or "", surface))
+    return wall if is_body.all() else faces.select(wall, is_body), Setting(patches, is_internal)
+
+
+def _fills_plane(block: Block, axes: Real) -> bool:
+    return block.dimension == len(axes) == 2 and not _depth(block.points, axes).any()
+
+
+def _depth(points: Real, axes: Real) -> Mask:
+    """Which points lie in the far plane of a mesh that is one cell thick."""
+    level = points @ np.cross(*axes)
+    return level - level.min() > max(np.ptp(level) / 2, 2e-5 * np.ptp(points @ axes.T))
+
+
+def _flattened(surface: pv.PolyData, axes: Real) -> pv.PolyData:
+    if len(axes) == 3 or faces.is_lines(surface):
+        return surface
+    return faces.edges_on(surface, ~_depth(np.asarray(surface.points), axes))
+
+
+def _inner(wall: pv.PolyData, considered: Mask, axes: Real, box: Real, has_domain: bool) -> Mask:
+    """The faces of the parts that reach neither end of the domain, once its flat sides are gone.
+
+    With no domain to go by, the sides go only if all that is left lies between their ends.
+    """
+    points, numbers = np.asarray(wall.points, float) @ axes.T, wall.cell_data[BLOCK_NUMBER]
+    at_side = np.abs(points[:, None] - box) <= 1e-6 * np.ptp(box, axis=0).max()
+    sides = at_side[..., 1:].reshape(len(points), -1)
+    is_flat = faces.per_cell(wall, np.logical_and, sides).any(1)
+    # A named patch is a side only as a whole: a body may stand on the ground.
+    is_partly_flat = (numbers >= 0) & np.isin(numbers, numbers[~is_flat])
+    considered = considered & (~is_flat | is_partly_flat)
+    at_end = faces.per_cell(wall, np.logical_or, at_side[..., 0].any(1)) & considered
+    if not has_domain:
+        return considered & ~at_end.any()
+    offsets, ids = faces.cells_of(wall)
+    ids, sizes = weld(points)[ids], np.diff(offsets)
+    first = ids[offsets[:-1]]
+    links = np.c_[np.repeat(first, sizes), ids][np.repeat(considered, sizes)]
+    parts = label_parts(len(points), links)[first]
+    return considered & ~np.isin(parts, parts[at_end])

@@ -1,0 +1,43 @@
+"""Whether design B beats design A: how often a model gets the sign of a difference right."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .store import CaseRecord
+
+_NAMES = ("CL", "CD", "CM", "pressure_loss", "outlet_uniformity")
+_NOTICEABLE = 0.01
+_MOST_CASES = 2000
+
+
+def score_differences(
+    rows: list[dict[str, Any]], tested: list[CaseRecord], known: list[CaseRecord]
+) -> dict[str, dict[str, float | None]]:
+    """Over the pairs of tested cases that the CFD sets more than 1 % apart, beside a linear
+    regression on the table's numbers, fitted to the `known` cases."""
+    rows, tested, scores = rows[:_MOST_CASES], tested[:_MOST_CASES], {}
+    for name in (name for name in _NAMES if name in rows[0]["predicted"]):
+        truth, ours = (np.array([row[side][name] for row in rows]) for side in ("cfd", "predicted"))
+        apart = truth[:, None] - truth
+        counted = apart > _NOTICEABLE * (abs(truth[:, None]) + abs(truth)) / 2
+        if counted.any():
+            guesses = {"model": ours, "regression": _regression(name, tested, known)}
+            scores[name] = {"pairs": int(counted.sum())} | {
+                key: None if values is None else float((values[:, None] > values)[counted].mean())
+                for key, values in guesses.items()
+            }
+    return scores
+
+
+def _regression(name: str, tested: list[CaseRecord], known: list[CaseRecord]) -> NDArray | None:
+    numbers = [record.other_numbers | record.conditions for record in known + tested]
+    columns = [column for column in numbers[0] if all(column in row for row in numbers)]
+    table = np.array([[row[column] for column in columns] for row in numbers])
+    table = table[:, np.ptp(table, axis=0) > 1e-6 * np.abs(table).max(0)]
+    if not table.size or len(known) <= table.shape[1]:
+        return None
+    table = np.c_[(table - table.mean(0)) / table.std(0), np.ones(len(table))]
+    slopes = np.linalg.lstsq(table[: len(known)], [r.coefficients[name] for r in known])[0]
+    return table[len(known) :] @ slopes
