@@ -61,7 +61,7 @@ class Training(Strict):
     clip_norm: float | None = Field(None, gt=0)
     clip_value: float | None = Field(None, gt=0)
     ema: Share = 0.0
-    compile: bool = False
+    compile: bool | Literal["gpu"] = False
     encoder_share: Share = 0.15
     encoder_learning_rate: float = Field(1e-4, gt=0)
 

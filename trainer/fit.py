@@ -1,5 +1,6 @@
 """From a store and its splits to a trained model."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 
 from surrogate_engine.devices import best_device
 from surrogate_engine.errors import SurrogateError
+from surrogate_engine.models.dit import Block
 from surrogate_engine.models.families import build_network
 from surrogate_engine.models.file import Model
 from surrogate_engine.models.fluidflow import FluidFlow
@@ -102,11 +104,22 @@ def _encoder_stage(encoder: DistanceEncoder, training: Sampler, main: Training) 
     return Stage("Shape encoder", settings, list(encoder.parameters()), choose, loss)
 
 
+def compiled_loss(network: Network, settings: Training) -> Callable[[Batch], Tensor]:
+    """A transformer's blocks are alike, so compiling one serves them all."""
+    if not (best_device().type == "cuda" if settings.compile == "gpu" else settings.compile):
+        return network.loss
+    if not (blocks := [module for module in network.modules() if isinstance(module, Block)]):
+        return torch.compile(network.loss)
+    for block in blocks:
+        block.compile()
+    return network.loss
+
+
 def _main_stage(
     network: Network, training: Sampler, validation: Sampler | None, settings: Training
 ) -> Stage:
     sizes = settings.wall_points, settings.volume_points
-    batch_loss = torch.compile(network.loss) if settings.compile else network.loss
+    batch_loss = compiled_loss(network, settings)
     held_out: list[Batch] = []
     if validation:
         whole = validation.draw([0], _VALIDATION_CASES, *sizes)

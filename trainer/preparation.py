@@ -57,7 +57,10 @@ def open_store(
     engine = Path(surrogate_engine.__file__).parent
     code = [
         *(path for part in ("geometry", "meshes") for path in (engine / part).rglob("*.py")),
-        *(Path(__file__).with_name(name) for name in ("prepare.py", "physics.py", "store.py")),
+        *(
+            Path(__file__).with_name(name)
+            for name in ("prepare.py", "rows.py", "physics.py", "store.py")
+        ),
     ]
     stamps = [_stamps(path) for case in cases for path in case.files]
     key = _digest(reading, cases, stamps, [path.read_bytes() for path in sorted(code)])

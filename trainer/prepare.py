@@ -5,17 +5,13 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-import torch
 from scipy.spatial import KDTree
 
-from surrogate_engine.analysis.forces import choose_references, coefficients_of, integrate
+from surrogate_engine.analysis.forces import choose_references, coefficients_of
 from surrogate_engine.errors import SurrogateError
-from surrogate_engine.geometry.body import Body, PlacedWall, Space, place
-from surrogate_engine.geometry.nearest import find_nearest
-from surrogate_engine.geometry.points import describe_points, points_on_wall
+from surrogate_engine.geometry.body import Body, Space, place
 from surrogate_engine.geometry.wall import Real
 from surrogate_engine.geometry.wing_stations import Strips
-from surrogate_engine.inference import on_wall_tolerance
 from surrogate_engine.meshes.blocks import Block, split_blocks
 from surrogate_engine.meshes.formats.archives import read_member
 from surrogate_engine.meshes.patches import Roles
@@ -28,7 +24,8 @@ from surrogate_engine.meshes.walls import volume_blocks
 from .cases import Case
 from .config import Reading
 from .physics import check_physics
-from .store import CaseRecord, PreparedCase
+from .rows import volume_rows, wall_rows
+from .store import CaseRecord, PreparedCase, mesh_arrays
 
 _PORT_SHARE = 6
 
@@ -100,19 +97,17 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
     if reading.check_physics:
         check_physics(solution, conditions, space.kind == "section", setting.is_internal)
 
-    arrays = {f"body/{name}": tensor[0].numpy() for name, tensor in vars(placed.body).items()}
-    arrays |= _wall_rows(placed, solution)
-    loads = _loads(arrays, space.dim)
+    arrays, loads = wall_rows(placed, solution.wall, solution.wall_fields)
     coefficients = {}
     if scene.wall.has_areas:
         coefficients = coefficients_of(loads, frame, conditions, references)
-    arrays["body/loads"] = loads.sum(0) / max(len(placed.halves), 1)
-    exact = {f"mesh/{name}": getattr(scene.wall, name) for name in scene.wall.__dataclass_fields__}
+    arrays |= mesh_arrays(scene.wall)
     if (ports := find_ports(scene)) and (at_ports := _at_ports(scene, reader, solution)):
         coefficients |= ports.figures(at_ports)
-        exact |= {f"ports/{name}": values for name, values in vars(ports).items()}
+        arrays |= {f"ports/{name}": values for name, values in vars(ports).items()}
         _add_to_volume(solution, ports.points, at_ports)
-    arrays |= _volume_rows(placed, solution, scene.round_off, reading.stored_volume_points)
+    volume = solution.volume_points, solution.volume_fields
+    arrays |= volume_rows(placed, *volume, scene.round_off, reading.stored_volume_points)
     solvers = {n[7:]: v for n, v in numbers.items() if n.startswith("solver_")}
     record = CaseRecord(
         case.name,
@@ -131,14 +126,7 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
         {patch.name: patch.role for patch in setting.patches},
         fit_motions(scene, reader.speed, frame.length) if reader.speed else {},
     )
-    rows = {name: values.astype(np.float32) for name, values in arrays.items()}
-    return PreparedCase(record, rows | {n: v for n, v in exact.items() if v is not None})
-
-
-def _loads(arrays: dict[str, Real], dim: int) -> Real:
-    wall = {n[5:]: torch.from_numpy(rows.T[None]) for n, rows in arrays.items() if n[:5] == "wall/"}
-    fields = {name.removeprefix("fields/"): values for name, values in wall.items()}
-    return integrate(fields, wall["points"][:, :dim], wall["measures"])[:, 0].numpy()
+    return PreparedCase(record, arrays)
 
 
 def _at_ports(scene: Scene, reader: SolutionReader, solution: CfdSolution) -> dict[str, Real]:
@@ -160,37 +148,3 @@ def _add_to_volume(solution: CfdSolution, points: Real, fields: dict[str, Real])
     for name, values in solution.volume_fields.items():
         added = fields.get(name, values[nearest])
         solution.volume_fields[name] = np.r_[values, added.repeat(repeats, 0)]
-
-
-def _turned(fields: dict[str, Real], placed: PlacedWall, part: str) -> dict[str, Real]:
-    turn = placed.frame.axes.T
-    return {f"{part}/fields/{n}": v @ turn if v.shape[1] > 1 else v for n, v in fields.items()}
-
-
-def _wall_rows(placed: PlacedWall, solution: CfdSolution) -> dict[str, Real]:
-    frame, rule = placed.frame, solution.wall
-    return _turned(solution.wall_fields, placed, "wall") | {
-        "wall/points": points_on_wall(placed, frame.to_body(rule.points)).pack()[0].T.numpy(),
-        "wall/measures": np.c_[rule.areas @ frame.axes.T, rule.sizes]
-        / frame.length ** (len(frame.axes) - 1),
-    }
-
-
-def _volume_rows(
-    placed: PlacedWall, solution: CfdSolution, round_off: float, most: int
-) -> dict[str, Real]:
-    if not solution.volume_fields:
-        return {}
-    count = len(solution.volume_points)
-    rows = np.sort(np.random.default_rng(0).permutation(count)[:most])
-    positions = placed.frame.to_body(solution.volume_points[rows])
-    near = find_nearest(placed.wall, positions)
-    off_wall = near.distance > on_wall_tolerance(round_off, placed.frame)
-    if off_wall.mean() < 0.5:
-        raise SurrogateError(
-            "most of the volume lies inside the wall. Give a surface and a volume in the same "
-            "units and position; for a duct, give one file that holds both."
-        )
-    fields = {name: values[rows[off_wall]] for name, values in solution.volume_fields.items()}
-    points = describe_points(placed, positions, near).pack()[0].T.numpy()[off_wall]
-    return _turned(fields, placed, "volume") | {"volume/points": points}

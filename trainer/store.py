@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import h5py
@@ -30,15 +30,15 @@ class CaseRecord:
     """Area, length and the moment's origin."""
     coefficients: dict[str, float]
     """Integrated from the CFD's fields."""
-    solver_coefficients: dict[str, float]
-    notes: dict[str, str]
-    other_numbers: dict[str, float]
-    on_faces: bool
-    is_half: bool
-    is_internal: bool
-    roles: dict[str, str]
+    solver_coefficients: dict[str, float] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    other_numbers: dict[str, float] = field(default_factory=dict)
+    on_faces: bool = False
+    is_half: bool = False
+    is_internal: bool = False
+    roles: dict[str, str] = field(default_factory=dict)
     """Of its patches, by name."""
-    motions: dict[str, list[float]]
+    motions: dict[str, list[float]] = field(default_factory=dict)
 
     @property
     def body_conditions(self) -> dict[str, float]:
@@ -50,6 +50,11 @@ class PreparedCase:
     record: CaseRecord
     arrays: dict[str, NDArray]
     """Under body/, wall/ and volume/ they are float32, the last two with a row for each point."""
+
+
+def mesh_arrays(wall: Wall) -> dict[str, NDArray]:
+    parts = {name: getattr(wall, name) for name in wall.__dataclass_fields__}
+    return {f"mesh/{name}": values for name, values in parts.items() if values is not None}
 
 
 def write_store(path: Path, space: Space, cases: Iterable[PreparedCase], reading: str) -> None:

@@ -14,7 +14,6 @@ from scipy.optimize import brentq
 
 from surrogate_engine.geometry.section import Complex, fit_section
 from surrogate_engine.geometry.wall import Real
-from surrogate_engine.meshes.scene import load_scene
 
 X: Real = (1 - np.cos(np.linspace(0, np.pi, 401))) / 2
 """Chordwise stations on which contours are defined."""
@@ -78,6 +77,8 @@ def from_file(path: Path) -> tuple[Complex, float]:
 
     A C-grid needs a sharp edge, so a blunt one is closed just as the engine closes it.
     """
+    from surrogate_engine.meshes.scene import load_scene  # The rest serves without VTK.
+
     section = fit_section(load_scene(path).wall)
     stations = np.linspace(0, 1, len(section.outline))
     return CubicSpline(stations, section.outline)(np.linspace(0, 1, 801)), section.gap

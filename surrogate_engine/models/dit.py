@@ -1,7 +1,5 @@
 """FluidFlow's diffusion transformer, on patches of a sequence of any length."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, silu
@@ -11,7 +9,8 @@ from .flow_matching import Embeddings, sinusoid
 from .layers import mixed_precision, zeroed
 from .settings import TransformerSettings
 
-_TOKENS_AT_ONCE = 16_384
+_TOKENS_AT_ONCE = 2048
+"""On a CPU, so that the work stays in the cache and its time stays linear."""
 
 
 class Block(nn.Module):
@@ -25,20 +24,20 @@ class Block(nn.Module):
         self.widen, self.narrow = nn.Linear(width, 2 * inner), nn.Linear(inner, width)
         self.modulation = zeroed(nn.Linear(width, 6 * width))
 
-    def forward(self, tokens: Tensor, embedding: Tensor) -> Tensor:
-        modulations = self.modulation(embedding).view(len(embedding), 2, 3, 1, -1).unbind(1)
-        layers: list[Callable[[Tensor], Tensor]] = [self.attention, self._swiglu]
-        for norm, layer, modulation in zip(self.norms, layers, modulations):
-            shift, scale, gate = modulation.unbind(1)
-            tokens = torch.addcmul(
-                tokens, gate, layer(torch.addcmul(shift, norm(tokens), 1 + scale))
-            )
-        return tokens
+    def forward(self, parts: list[Tensor], embedding: Tensor) -> list[Tensor]:
+        """The tokens, in parts."""
+        modulations = self.modulation(embedding)[:, None].chunk(6, dim=2)
 
-    def _swiglu(self, tokens: Tensor) -> Tensor:
-        """In parts, since its inner layer is the largest tensor of a long sequence."""
-        halves = (self.widen(part).chunk(2, dim=2) for part in tokens.split(_TOKENS_AT_ONCE, dim=1))
-        return torch.cat([self.narrow(silu(gate) * value) for gate, value in halves], dim=1)
+        def before(layer: int, tokens: Tensor) -> Tensor:
+            shift, scale = modulations[3 * layer : 3 * layer + 2]
+            return torch.addcmul(shift, self.norms[layer](tokens), 1 + scale)
+
+        results = []
+        for tokens, heard in zip(parts, self.attention([before(0, part) for part in parts])):
+            tokens = torch.addcmul(tokens, modulations[2], heard)
+            gate, value = self.widen(before(1, tokens)).chunk(2, dim=2)
+            results.append(torch.addcmul(tokens, modulations[5], self.narrow(silu(gate) * value)))
+        return results
 
 
 class DiT(nn.Module):
@@ -47,6 +46,7 @@ class DiT(nn.Module):
     ) -> None:
         super().__init__()
         self.patch, width = settings.patch, settings.width
+        self._is_linear = settings.attention == "linear"
         self.embeddings = Embeddings(conditions, width, frequencies=256)
         self.patchify = nn.Linear(inputs * self.patch, width)
         self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.depth))
@@ -61,9 +61,12 @@ class DiT(nn.Module):
         tokens = self.patchify(patches.reshape(cases, -1, self.patchify.in_features))
         tokens = tokens + sinusoid(torch.arange(tokens.shape[1], device=t.device), tokens.shape[2])
         embedding = silu(torch.add(*self.embeddings(t, code, dropped)))
+        is_split = self._is_linear and tokens.is_cpu
+        parts = list(tokens.split(_TOKENS_AT_ONCE, dim=1)) if is_split else [tokens]
         with mixed_precision(self, tokens):
             for block in self.blocks:
-                tokens = block(tokens, embedding)
+                parts = block(parts, embedding)
+        tokens = torch.cat(parts, dim=1)
         shift, scale = self.modulation(embedding)[:, None].chunk(2, dim=2)
         result = self.head(torch.addcmul(shift, self.norm(tokens), 1 + scale))
         return result.view(cases, -1, self.head.out_features // self.patch)[:, :count].transpose(

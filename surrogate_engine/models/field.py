@@ -92,7 +92,8 @@ class SectionField(Field):
         shares = [seen] * len(members)
         if self.training and torch.is_grad_enabled():
             seen = seen[:count] + count * torch.randint_like(seen[:count], 1 + self.mirror)
-            if not code.is_cuda:  # One member at a time is faster, but a CUDA graph cannot choose.
+            if len(members) > 1 and not code.is_cuda:
+                # One member at a time is faster, but a CUDA graph cannot choose.
                 members = [members[int(torch.randint(len(members), ()))]]
             shares = [share for share in seen.tensor_split(len(members)) if len(share)]
         answers = [member(flow.features[own], code[own]) for member, own in zip(members, shares)]

@@ -48,7 +48,7 @@ def by_distance(source: Points, target: Points) -> Transfer:
 
     count = min(_NEIGHBOURS, source.position.shape[2])
     apart, sources = KDTree(place(source)).query(
-        place(target), list(range(1, count + 1)), workers=-1
+        place(target), list(range(1, count + 1)), workers=torch.get_num_threads()
     )
     weights = torch.from_numpy(1 / (apart.T**2 + 1e-14))
     transfer = Transfer(torch.from_numpy(sources.T.copy()), (weights / weights.sum(0)).float())

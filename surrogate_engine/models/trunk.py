@@ -11,6 +11,7 @@ from .layers import Standardiser, mixed_precision, perceptron, zeroed
 
 _CACHE_ROWS = 2048
 """Points per thread whose activations stay in a core's own cache."""
+_FEW_POINTS = 8192
 
 
 class Trunk(nn.Module):
@@ -45,34 +46,53 @@ class Trunk(nn.Module):
     def forward(self, features: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
         """(case, features, n) to outputs and log spreads, both (case, k, n)."""
         shifts = self.hyper(code).view(len(code), len(self.layers), -1)
-        is_fused = features.is_cpu and torch.backends.mkldnn.is_available() and not self.exchanges
-        if is_fused and len(code) == 1 and not self.training and not torch.is_grad_enabled():
-            return self._fused(features[0], shifts[0])
+        is_frozen = not self.training and not torch.is_grad_enabled()
+        if is_frozen and len(code) == 1 and not self.exchanges:
+            return self._of_one_case(features[0], shifts[0])
         hidden = self.scale(features).transpose(1, 2)
         with mixed_precision(self, hidden):
             for index, layer in enumerate(self.layers):
-                mixed = linear(hidden, layer.weight)
-                change = silu(mixed + (shifts[:, index, None] + layer.bias).to(mixed.dtype))
+                mixed = _frozen(hidden, layer.weight) if is_frozen else linear(hidden, layer.weight)
+                shift = (shifts[:, index, None] + layer.bias).to(mixed.dtype)
+                change = silu(mixed.add_(shift), inplace=is_frozen)
                 hidden = hidden + change if index else change
                 if index % 2 and index // 2 < len(self.exchanges):
                     hidden = hidden + self.exchanges[index // 2](hidden)
             outputs, spreads = self.head(hidden), self.spread_head(hidden.detach())
         return outputs.float().transpose(1, 2), spreads.float().transpose(1, 2)
 
-    def _fused(self, features: Tensor, shifts: Tensor) -> tuple[Tensor, Tensor]:
-        """The same for one case, through oneDNN's layer, which is twice as fast as `F.linear`."""
-        fused = torch.ops.mkldnn._linear_pointwise
+    def _of_one_case(self, features: Tensor, shifts: Tensor) -> tuple[Tensor, Tensor]:
+        """The same with the shifts as biases, which lets a layer be one kernel."""
         weights = [layer.weight for layer in self.layers]
         biases = [layer.bias + shift for layer, shift in zip(self.layers, shifts)]
-        weights[0] = weights[0] * self.scale.gain
-        biases[0] = biases[0] - weights[0] @ self.scale.mean
-        head = torch.cat([self.head.weight, self.spread_head.weight])
-        head_bias = torch.cat([self.head.bias, self.spread_head.bias])
+        weights.append(torch.cat([self.head.weight, self.spread_head.weight]))
+        biases.append(torch.cat([self.head.bias, self.spread_head.bias]))
+        if features.is_cpu:
+            weights[0] = weights[0] * self.scale.gain
+            biases[0] = biases[0] - weights[0] @ self.scale.mean
+            parts = features.split(_CACHE_ROWS * torch.get_num_threads(), dim=1)
+        else:
+            # Half precision keeps three digits of a correction that is itself small.
+            kind = torch.float16 if features.shape[1] > _FEW_POINTS else features.dtype
+            weights, biases = ([t.to(kind) for t in tensors] for tensors in (weights, biases))
+            parts = (self.scale(features[None])[0].to(kind),)
         results = []
-        for part in features.split(_CACHE_ROWS * torch.get_num_threads(), dim=1):
-            hidden = fused(part.T.contiguous(), weights[0], biases[0], "swish", [], "")
-            for weight, bias in zip(weights[1:], biases[1:]):
-                hidden += fused(hidden, weight, bias, "swish", [], "")
-            results.append(fused(hidden, head, head_bias, "none", [], "").T)
-        joined = torch.cat(results, dim=1)[None]
+        for part in parts:
+            hidden = _frozen(part.T, weights[0], biases[0], is_active=True)
+            for weight, bias in zip(weights[1:-1], biases[1:-1]):
+                hidden += _frozen(hidden, weight, bias, is_active=True)
+            results.append(_frozen(hidden, weights[-1], biases[-1]).T)
+        joined = torch.cat(results, dim=1)[None].float()
         return joined[:, : self.head.out_features], joined[:, self.head.out_features :]
+
+
+def _frozen(
+    values: Tensor, weight: Tensor, bias: Tensor | None = None, is_active: bool = False
+) -> Tensor:
+    """A linear layer, with SiLU if active. On a CPU oneDNN's is twice as fast as `F.linear`."""
+    if values.is_cpu and torch.backends.mkldnn.is_available():
+        activation = "swish" if is_active else "none"
+        fused = torch.ops.mkldnn._linear_pointwise
+        return fused(values.contiguous(), weight, bias, activation, [], "")
+    mixed = linear(values, weight, bias)
+    return silu(mixed, inplace=True) if is_active else mixed

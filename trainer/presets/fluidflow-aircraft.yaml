@@ -17,3 +17,4 @@ training:
   schedule: cosine
   clip_norm: 1
   ema: 0.995
+  compile: gpu
