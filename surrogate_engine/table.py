@@ -4,12 +4,14 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import SurrogateError
 
 MAX_BYTES = 50_000_000
+MAX_CELLS = 10_000_000
 _ALIASES = {
     "name": "case casename id",
     "surface": "surfacefile wall wallfile",
@@ -39,16 +41,27 @@ _CANONICAL = {
 }
 
 
+def _name_and_unit(heading: str) -> tuple[str | None, str]:
+    """The standard name, if the heading has one."""
+    bare, *unit = re.split(r"[(\[]", heading.strip(), maxsplit=1)
+    if not unit or not unit[0].endswith((")", "]")):
+        return _CANONICAL.get(_letters(heading)), ""
+    return _CANONICAL.get(_letters(bare)), unit[0][:-1]
+
+
 def column_name(heading: str) -> str:
     """The standard name of a column, or else its heading in lower case."""
-    bare, unit = re.fullmatch(r"(.*?)\s*(?:[(\[](.*)[)\]])?", heading.strip(), re.DOTALL).groups()  # type: ignore[union-attr]
-    name = _CANONICAL.get(_letters(bare))
+    name, unit = _name_and_unit(heading)
     if name in ("aoa", "reynolds") and unit and unit.lower() not in ("deg", "degrees", "°", "-"):
         raise SurrogateError(
             f"The column '{heading}' has a unit that would be misread. Give angles in degrees, "
             "and Reynolds numbers in full."
         )
     return name or heading.strip().lower()
+
+
+def _plain_name(cell: str) -> str:
+    return _name_and_unit(cell)[0] or cell.lower()
 
 
 @dataclass(frozen=True)
@@ -106,7 +119,7 @@ def read_table(path: Path, one_of: tuple[str, ...]) -> list[Row]:
         except csv.Error as error:
             raise SurrogateError(f"{path} is not a CSV table ({error}). Save it again.") from error
         for index, (_, cells) in enumerate(lines[:50]):
-            if any(_CANONICAL.get(_letters(cell), cell.lower()) in one_of for cell in cells):
+            if any(_plain_name(cell) in one_of for cell in cells):
                 return _rows(path, [column_name(cell) for cell in cells], lines[index + 1 :])
     raise SurrogateError(
         f"{path} has no header with a column named {' or '.join(one_of)}. Add one."
@@ -114,12 +127,12 @@ def read_table(path: Path, one_of: tuple[str, ...]) -> list[Row]:
 
 
 def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
-    for name in (name for name in header if name and header.count(name) > 1):
+    for name in (name for name, uses in Counter(header).items() if name and uses > 1):
         raise SurrogateError(f"{path} has two columns for {name}. Remove one.")
     lines = [(n, cells) for n, cells in lines if any(cells) and not cells[0].startswith("#")]
-    lines = [
-        (n, c) for n, c in lines if [_CANONICAL.get(_letters(x), x.lower()) for x in c] != header
-    ]
+    if len(header) * len(lines) > MAX_CELLS:
+        raise SurrogateError(f"{path} has over {MAX_CELLS:,} cells. Give a table of cases.")
+    lines = [(n, c) for n, c in lines if len(c) != len(header) or [*map(_plain_name, c)] != header]
     decimals = (
         c for _, cells in lines for c in cells if re.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?", c)
     )

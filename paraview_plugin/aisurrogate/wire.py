@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import IO, Any
 
 import numpy as np
 
+Message = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 _LONGEST_HEADER = 1 << 26
-_TYPES = ("|i1", "<f4", "<f8")
+_TRUSTED_BYTES = 1 << 24
+_TYPES = ("|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
 
 
 class WireError(Exception):
     """The other side has gone, or sent something that is no message."""
 
 
-def send(stream: IO[bytes], message: dict[str, Any], arrays: Arrays) -> None:
+def send(stream: IO[bytes], message: Message, arrays: Arrays) -> None:
     layout = [[name, values.dtype.str, values.shape] for name, values in arrays.items()]
     stream.write(json.dumps([message, layout]).encode() + b"\n")
     for values in arrays.values():
@@ -24,14 +27,26 @@ def send(stream: IO[bytes], message: dict[str, Any], arrays: Arrays) -> None:
     stream.flush()
 
 
-def receive(stream: Any) -> tuple[dict[str, Any], Arrays]:
+def receive(stream: Any) -> tuple[Message, Arrays]:
     try:
         message, layout = json.loads(stream.readline(_LONGEST_HEADER))
-        arrays = {n: np.empty(shape, _TYPES[_TYPES.index(kind)]) for n, kind, shape in layout}
-        message = dict(message)
+        if not isinstance(message, dict):
+            raise WireError("no message")
+        return message, {name: _read_array(stream, kind, shape) for name, kind, shape in layout}
     except (ValueError, TypeError, MemoryError, RecursionError, OverflowError) as error:
         raise WireError("no message") from error
-    for values in arrays.values():
-        if stream.readinto(values.reshape(-1).view(np.uint8)) != values.nbytes:
+
+
+def _read_array(stream: Any, kind: str, shape: list[int]) -> np.ndarray:
+    """Memory grows as bytes arrive, so that a header cannot claim what is never sent."""
+    if kind not in _TYPES or len(shape) > 3 or not all(type(n) is int and n >= 0 for n in shape):
+        raise WireError("no message")
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    content, filled = np.empty(min(size, _TRUSTED_BYTES), np.uint8), 0
+    while True:
+        filled += stream.readinto(content[filled:])
+        if filled == size:
+            return content.view(kind).reshape(shape)
+        if filled < len(content):
             raise WireError("the message is cut short")
-    return message, arrays
+        content.resize(min(size, 4 * filled), refcheck=False)

@@ -1,0 +1,134 @@
+"""What crosses the pipe to the worker, and the cases table: any bytes give a value or an error."""
+
+import io
+import json
+import time
+import tracemalloc
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pytest
+import pyvista as pv
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from paraview_plugin.aisurrogate import packing, wire
+from surrogate_engine import SurrogateError
+from surrogate_engine.table import read_numbers
+
+from .support import c_mesh, naca, outline
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=6,
+)
+_SHAPES = st.lists(st.sampled_from([0, 1, 3, -1, 2**31, 10**30, 1.5]), max_size=4)
+_LAYOUTS = st.lists(
+    st.tuples(st.just("a") | _JSON, st.sampled_from(["<f8", "|u1", "|O"]), _SHAPES) | _JSON,
+    max_size=3,
+)
+_HEADERS = st.tuples(st.just({}) | _JSON, _LAYOUTS).map(lambda h: json.dumps(h).encode() + b"\n")
+_NUMBERS = arrays.integer_dtypes(endianness="<") | arrays.floating_dtypes(
+    endianness="<", sizes=(32, 64)
+)
+_TABLE_PARTS = st.sampled_from(
+    [
+        b"aoa",
+        b"Re (-)",
+        b"1",
+        b"2,5",
+        b"3.000",
+        b"1e999",
+        *(bytes([c]) for c in b',;\t"([)\n\n\r\0'),
+    ]
+)
+
+
+@contextmanager
+def quick_and_small():
+    start = time.process_time()
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
+    assert time.process_time() - start < 5
+
+
+@settings(max_examples=150)
+@given(_HEADERS | st.binary(), st.binary(max_size=80))
+@example(b'[{}, [["a", "<f8", [1000000000]]]]\n', b"")
+@example(b"[" * 100_000, b"")
+def test_any_bytes_give_a_message_or_a_wire_error(header, rest):
+    with quick_and_small(), suppress(wire.WireError):
+        message, values = wire.receive(io.BytesIO(header + rest))
+        assert isinstance(message, dict)
+        assert sum(part.nbytes for part in values.values()) <= len(rest)
+
+
+@given(_JSON, st.lists(arrays.arrays(_NUMBERS, arrays.array_shapes(min_side=0)), max_size=3))
+def test_messages_arrive_as_sent(value, parts):
+    stream, sent = io.BytesIO(), {str(n): part.T for n, part in enumerate(parts)}
+    for _ in range(2):
+        wire.send(stream, {"value": value}, sent)
+    stream.seek(0)
+    for message, received in (wire.receive(stream) for _ in range(2)):
+        np.testing.assert_equal((message, received), ({"value": value}, sent))
+
+
+def test_a_large_array_arrives_whole():
+    stream, values = io.BytesIO(), np.arange(3_000_001)
+    wire.send(stream, {}, {"a": values})
+    assert (wire.receive(io.BytesIO(stream.getvalue()))[1]["a"] == values).all()
+
+
+@settings(max_examples=150)
+@given(st.lists(_TABLE_PARTS | st.binary(max_size=2), max_size=30).map(b"".join), st.booleans())
+@example(b"aoa," + b"(" * 100_000 + b"\n1", False)
+@example(b"aoa," + b" " * 100_000 + b"x\n1", False)
+@example(b"aoa," + b",".join(b"c%d" % n for n in range(20_000)) + b"\n1" * 20_000, False)
+def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, content, has_header):
+    (path := tmp_path_factory.getbasetemp() / "bytes.csv").write_bytes(
+        b"aoa,re\n" * has_header + content
+    )
+    with quick_and_small():
+        try:
+            rows = read_numbers(path, ("aoa", "reynolds"))
+            assert all(row and np.isfinite(list(row.values())).all() for row in rows)
+        except SurrogateError as error:
+            assert "bytes.csv" in str(error) or "unit" in str(error)
+
+
+def polyhedron():
+    faces = [3, 0, 1, 2, 3, 0, 1, 3, 3, 1, 2, 3, 3, 0, 2, 3]
+    return pv.UnstructuredGrid([17, 4, *faces], [pv.CellType.POLYHEDRON], np.eye(4)[:, :3])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        c_mesh,
+        polyhedron,
+        pv.Cone,
+        lambda: outline(naca()),
+        lambda: c_mesh().cast_to_unstructured_grid(),
+        lambda: pv.ImageData(dimensions=(2, 3, 4), origin=(1, 2, 3), offset=(5, 0, 0)),
+        lambda: pv.RectilinearGrid([0.0, 1, 3], [0.0, 2], [1.0]),
+    ],
+)
+def test_a_block_arrives_as_sent(make):
+    block, stream, sent = make(), io.BytesIO(), {}
+    block.point_data.update({"U": np.array(block.points), "left": np.ones(block.n_points)})
+    block.cell_data["vtkGhostType"] = np.arange(block.n_cells, dtype=np.uint8) % 2
+    block.field_data["BoundaryType"] = ["wall"]
+    wire.send(stream, packing.pack_block(block, sent, kept=["U"]), sent)
+    copy = pv.wrap(packing.unpack_block(*wire.receive(io.BytesIO(stream.getvalue()))))
+    assert (type(copy), copy.point_data.keys()) == (type(block), ["U"])
+    assert list(copy.field_data["BoundaryType"]) == ["wall"]
+    ours, theirs = (data.cast_to_unstructured_grid() for data in (copy, block))
+    for name in "points", "cells", "celltypes":
+        assert (getattr(ours, name) == getattr(theirs, name)).all()
+    assert all((copy[name] == block[name]).all() for name in ("U", "vtkGhostType"))
