@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 import textwrap
 from pathlib import Path
@@ -11,15 +12,14 @@ import paraview
 from paraview.util.vtkAlgorithm import VTKPythonAlgorithmBase, smhint, smproperty, smproxy
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm, vtkStreamingDemandDrivenPipeline
-from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
 if str(Path(__file__).resolve().parent) not in sys.path:
     sys.path.append(str(Path(__file__).resolve().parent))
 
 if TYPE_CHECKING:
-    from paraview_plugin.aisurrogate import FilterError, composite, datasets, link, panel
+    from paraview_plugin.aisurrogate import FilterError, composite, datasets, link, panel, ranks
 else:
-    from aisurrogate import FilterError, composite, datasets, link, panel
+    from aisurrogate import FilterError, composite, datasets, link, panel, ranks
 
 paraview_plugin_name = "AISurrogate"
 
@@ -27,14 +27,14 @@ _OUTPUTS = ("vtkDataObject", "vtkTable", "vtkUnstructuredGrid")
 _STANDARD = {"aoa", "reynolds", "mach"}
 
 
-def _refuse_pieces() -> None:
-    controller = vtkMultiProcessController.GetGlobalController()
-    if controller is not None and controller.GetNumberOfProcesses() > 1:
-        raise FilterError("Under MPI each rank has only a piece of the body. Run on one rank.")
+def _failure(reason: str) -> dict[str, Any]:
+    return {"verdict": "failed", "reason": reason}
 
 
 def _summary(row: dict[str, Any]) -> str:
     """The table's first cell, which ParaView shows in the render view."""
+    if row["verdict"] == "failed":
+        return "No prediction"
     forces = "   ".join(f"{name} {row[name]:.4f}" for name in ("CL", "CD", "CM") if name in row)
     judged = f"{row['model']}: {row['verdict']}" + f" ({row['reason']})" * bool(row["reason"])
     return f"{forces}\n{textwrap.fill(judged, 70)}"
@@ -51,7 +51,8 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
         super().__init__(nInputPorts=2, nOutputPorts=len(_OUTPUTS))
         self.panel = panel.defaults()
         self._link = link.Link()
-        self._status = "The filter has not run."
+        self._row = _failure("The filter has not run. Check its input.")
+        self._warning = ""
 
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         info.Set(vtkAlgorithm.INPUT_REQUIRED_DATA_TYPE(), "vtkDataObject")
@@ -83,26 +84,33 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
         )
         output, table, grid = (vtkDataObject.GetData(outputs, port) for port in range(3))
         composite.pass_through(mesh, output)
-        self._status = "The filter was interrupted."
+        self._row = _failure("The filter was interrupted.")
         try:
-            _refuse_pieces()
             reply, arrays = self._link.predict(self.panel, mesh, wall)
         except FilterError as error:
-            self._status = str(error)
-            datasets.fill_table(
-                table, {"summary": "No prediction", "verdict": "failed", "reason": self._status}
-            )
-            paraview.print_error(f"AI Surrogate: {error}")
-            return 1
+            reply, arrays = {"row": _failure(str(error)), "spans": []}, {}
         datasets.attach(output, reply["spans"], arrays)
-        datasets.fill_table(table, {"summary": _summary(reply["row"]), **reply["row"]})
         if "grid" in reply:
             datasets.fill_grid(grid, reply["grid"], arrays)
-        self._status = "ok"
+        self._row = reply["row"]
+        if ranks.own() == 0:
+            datasets.fill_table(table, {"summary": _summary(self._row), **self._row})
+            self._report(reply.get("warning", ""))
         return 1
 
+    def _report(self, warning: str) -> None:
+        if self._row["verdict"] == "failed":
+            paraview.print_error(f"AI Surrogate: {self._row['reason']}")
+        elif warning not in ("", self._warning):  # Once, not at each step of a slider.
+            paraview.print_warning(f"AI Surrogate: {warning}.")
+        self._warning = warning
+
     def GetStatus(self) -> str:
-        return self._status
+        return self._row["reason"] if self._row["verdict"] == "failed" else "ok"
+
+    def GetRow(self) -> str:
+        """For scripts: unlike the table, it reaches a client and every rank."""
+        return json.dumps(self._row)
 
     def GetModelNames(self) -> list[str]:
         return [link.AUTOMATIC, *self._link.bundled_models()]

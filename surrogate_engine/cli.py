@@ -23,27 +23,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(target=target)
         return command
 
-    case = argparse.ArgumentParser(add_help=False)
-    case.add_argument("mesh", type=Path, help="a mesh, a wall or an airfoil .dat")
-    case.add_argument(
+    setup = argparse.ArgumentParser(add_help=False)
+    setup.add_argument(
         "--model", default="Automatic", help="a bundled model's name, or a model file"
     )
+    setup.add_argument(
+        "--wall", action="append", help="a block's name, or a file; by default it is found"
+    )
+    setup.add_argument("--flow-axis", help="x by default")
+    setup.add_argument("--up-axis", help="z by default; y for a mesh in the x-y plane")
+    setup.add_argument("--reference-area", type=float)
+    setup.add_argument("--reference-length", type=float)
+    setup.add_argument("--moment-origin", type=float, nargs=3, metavar=("X", "Y", "Z"))
+    setup.add_argument(
+        "--extrapolate", action="store_true", help="answer even outside the model's range"
+    )
+
+    case = argparse.ArgumentParser(add_help=False, parents=[setup])
+    case.add_argument("mesh", type=Path, help="a mesh, a wall or an airfoil .dat")
     case.add_argument("--aoa", help="angle of attack, degrees")
     case.add_argument("--reynolds", help="on the chord")
     case.add_argument("--mach")
     case.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help="a model's own parameter"
-    )
-    case.add_argument(
-        "--wall", action="append", help="a block's name, or a file; by default it is found"
-    )
-    case.add_argument("--flow-axis", help="x by default")
-    case.add_argument("--up-axis", help="z by default; y for a mesh in the x-y plane")
-    case.add_argument("--reference-area", type=float)
-    case.add_argument("--reference-length", type=float)
-    case.add_argument("--moment-origin", type=float, nargs=3, metavar=("X", "Y", "Z"))
-    case.add_argument(
-        "--extrapolate", action="store_true", help="answer even outside the model's range"
     )
 
     predict = add("predict", "commands:predict", "predict fields and forces on a mesh", case)
@@ -62,12 +64,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sweep.add_argument("-o", "--output", type=Path, help="a CSV file")
     sweep.add_argument("--picture", type=Path, help="a PNG of the polar")
 
+    batch = add("batch", "batch:command", "every mesh at every condition; it resumes", setup)
+    batch.add_argument("meshes", nargs="+", metavar="MESH", help="a mesh, or a folder of them")
+    batch.add_argument("conditions", metavar="CONDITIONS", help="a CSV table, a row a condition")
+    batch.add_argument("-o", "--output", required=True, help="a CSV file")
+    batch.add_argument("--fields", metavar="FOLDER", help="write each case's fields there too")
+    batch.add_argument("--shard", metavar="K/N", help="run the Kth of N parts, K from 1")
+    batch.add_argument("--threads", type=int, help="by default one for each core")
+
     models = add(
         "models", "commands:models", "what each model predicts, where it is valid, and how well"
     )
     models.add_argument("names", nargs="*", metavar="MODEL", help="by default the bundled ones")
 
-    for program, purpose in ("paraview", "open ParaView"), ("pvpython", "run a script in pvpython"):
+    programs = {
+        "paraview": "open ParaView",
+        "pvpython": "run a script in pvpython",
+        "pvbatch": "run a script in pvbatch",
+        "pvserver": "start pvserver",
+    }
+    for program, purpose in programs.items():
         launch = add(program, "launcher:launch", f"{purpose} with the plugin loaded")
         launch.add_argument(
             "rest", nargs=argparse.REMAINDER, metavar="...", help=f"passed on to {program}"

@@ -62,7 +62,8 @@ def launch(options: Namespace) -> int:
         arguments = options.rest
         if options.program == "paraview":
             arguments = [_openable(argument, Path(scratch)) for argument in arguments]
-        return subprocess.call([program, *arguments], env=paraview_environment())
+        # Some MPI launchers reach their ranks through a descriptor.
+        return subprocess.call([program, *arguments], env=paraview_environment(), close_fds=False)
 
 
 def _openable(argument: str, scratch: Path) -> str:

@@ -2,23 +2,30 @@
 
 import os
 import signal
-import sys
 import threading
 import traceback
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from paraview_plugin.aisurrogate import wire
 
+from .batch import Batch
 from .catalogue import bundled_models, find_model, peek_conditions
 from .errors import SurrogateError
 from .files import write_table
 from .table import read_numbers
 
 
-def answer(request: dict[str, Any], arrays: wire.Arrays) -> tuple[dict[str, Any], wire.Arrays]:
+def answer(request: wire.Message, arrays: wire.Arrays) -> tuple[wire.Message, wire.Arrays]:
     """What needs no torch is answered while torch is still being imported."""
+    if request["ask"] == "batch":
+        _batches.append(_steps(Batch(**request["options"])))
+        return {}, {}
+    if request["ask"] == "batch step":
+        return next(_batches[-1]), {}
+    if _preloading.ident is None:
+        _preloading.start()
     if request["ask"] == "models":
         return {"models": list(bundled_models())}, {}
     if request["ask"] == "conditions":
@@ -33,6 +40,13 @@ def answer(request: dict[str, Any], arrays: wire.Arrays) -> tuple[dict[str, Any]
     return import_module(".filter_requests", __package__).answer(request, arrays)
 
 
+def _steps(batch: Batch) -> Iterator[wire.Message]:
+    """A step for each request, so that the batch ends when the script that asked for it does."""
+    yield from ({"line": line} for line in batch.run())
+    yield {"unanswered": batch.unanswered}
+
+
+_batches: list[Iterator[wire.Message]] = []
 _preloading = threading.Thread(
     target=lambda: import_module(".filter_requests", "surrogate_engine").warm_up(), daemon=True
 )
@@ -40,16 +54,17 @@ _preloading = threading.Thread(
 
 def serve() -> None:
     """Until stdin closes, as it does however ParaView ends."""
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows a library that loads while a read waits on descriptor 0 waits with it.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What libraries print must not land among the answers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _preloading.start()
     try:
         while True:
-            request, arrays = wire.receive(sys.stdin.buffer)
+            request, arrays = wire.receive(requests)
             try:
                 reply = answer(request, arrays)
-            except SurrogateError as error:
+            except (SurrogateError, OSError) as error:
                 reply = {"error": str(error)}, {}
             except Exception as error:  # The worker outlives a fault in one request.
                 traceback.print_exc()

@@ -8,6 +8,7 @@ import pyvista as pv
 
 from surrogate_engine.cli import main
 
+from .manual import documented
 from .support import DAT, FLOW, RAE_WALL, ROOT, read_rows
 
 CONDITIONS = ["--aoa", "4", "--reynolds", "3e6"]
@@ -90,6 +91,18 @@ def test_models(capsys):
     assert all(
         text in shown for text in ("airfoil:", "AI_Cf", "reynolds", "wall Cp relative L2", "SU2")
     )
+
+
+def test_the_documented_commands(tmp_path, monkeypatch):
+    """test_paraview.py runs those that start pvpython."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "2")
+    shutil.copytree(ROOT / "samples", "samples", ignore=shutil.ignore_patterns("cases"))
+    for command in documented("(?!pvpython)"):
+        assert main(command) == 0
+    written = {path.name for path in tmp_path.iterdir()}
+    assert written >= {"flow.vtu", "flow.png", "around.vtu", "polar.csv", "polar.png", "fields"}
+    assert len(read_rows(tmp_path / "forces.csv")) == 8
 
 
 def test_help_imports_nothing_heavy():

@@ -19,11 +19,11 @@ from surrogate_engine.catalogue import find_model
 from surrogate_engine.cli import main
 
 from .conftest import need
+from .manual import documented
 from .support import (
     CASES,
     DAT,
     FLOW,
-    RAE_WALL,
     ROOT,
     VOLUME,
     c_mesh,
@@ -116,19 +116,16 @@ def display():
         server.terminate()
 
 
-def test_one_mesh_to_a_vtu_and_a_picture(pvpython, display, tmp_path):
-    command = [
-        pvpython,
-        SCRIPTS / "one_mesh.py",
-        VOLUME,
-        tmp_path / "flow.vtu",
-        tmp_path / "flow.png",
-    ]
-    subprocess.run(command, env=display, check=True, timeout=120)
+def test_one_mesh_to_a_vtu_and_a_picture(pvpython, display, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("samples").symlink_to(ROOT / "samples")
+    monkeypatch.setenv("AI_SURROGATE_PARAVIEW", str(pvpython.parent))
+    monkeypatch.setenv("DISPLAY", display["DISPLAY"])
+    assert main(documented("pvpython")[0]) == 0
     assert np.isfinite(pv.read(tmp_path / "flow.vtu")["AI_Velocity"]).all()
     assert len(np.unique(pv.read(tmp_path / "flow.png").active_scalars, axis=0)) > 100
     failed = subprocess.run(
-        [*command[:3], tmp_path / "no.vtu", "--aoa", "40"],
+        [pvpython, SCRIPTS / "one_mesh.py", VOLUME, tmp_path / "no.vtu", "--aoa", "40"],
         capture_output=True,
         text=True,
         timeout=120,
@@ -138,23 +135,16 @@ def test_one_mesh_to_a_vtu_and_a_picture(pvpython, display, tmp_path):
     assert not (tmp_path / "no.vtu").exists()
 
 
-def test_a_batch_finishes_past_a_bad_mesh(pvpython, tmp_path):
-    (tmp_path / "a_cut.vtu").write_bytes(VOLUME.read_bytes()[:5000])
-    for mesh in VOLUME, RAE_WALL:
-        shutil.copy(mesh, tmp_path)
-    (tmp_path / "table.csv").write_text("Alpha;Re\n0;3e6\n2,5;3e6\n")
-    done = subprocess.run(
-        [
-            pvpython,
-            SCRIPTS / "many_meshes.py",
-            tmp_path,
-            tmp_path / "table.csv",
-            tmp_path / "out.csv",
-        ],
-        timeout=120,
-    )
-    rows = read_rows(tmp_path / "out.csv")
-    assert done.returncode
+def test_a_batch_finishes_past_a_bad_mesh(pvpython, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("AI_SURROGATE_PARAVIEW", str(pvpython.parent))
+    shutil.copytree(VOLUME.parent, "samples/meshes")
+    Path("samples/scripts").symlink_to(SCRIPTS)
+    Path("samples/meshes/a_cut.vtu").write_bytes(VOLUME.read_bytes()[:5000])
+    Path("samples/conditions.csv").write_text("Alpha;Re\n0;3e6\n2,5;3e6\n")
+    _, many_meshes = documented("pvpython")
+    assert main(many_meshes) == 1
+    rows = read_rows(Path("forces.csv"))
     assert [row["verdict"] == "failed" for row in rows] == [True] * 2 + [False] * 4
     assert float(rows[3]["CL"]) - float(rows[2]["CL"]) == pytest.approx(0.27, abs=0.02)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import json
+import os
 import runpy
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from paraview import servermanager, simple
 
 from . import FilterError
-from .engine import ENGINE
+from .engine import ENGINE, Engine
 
 PLUGIN = Path(__file__).resolve().parents[1] / "AISurrogate.py"
 _COPIES = tempfile.TemporaryDirectory(prefix="ai-surrogate-")
@@ -31,16 +34,21 @@ def surrogate(source: Any, **properties: Any) -> Any:
 
 def open_mesh(path: str | Path) -> Any:
     """ParaView's own reader for the file or, if it has none, for a copy that the engine makes."""
-    if not Path(path).exists():
+    if Path(path).exists():
+        folder = tempfile.mkdtemp(dir=_COPIES.name)
+        readable = ENGINE.ask("convert", path=str(Path(path).absolute()), folder=folder)[0]["path"]
+    elif servermanager.ActiveConnection.IsRemote():
+        readable = str(path)  # It may be on the server's disk only.
+    else:
         raise FilterError(f"{path} does not exist. Check the path.")
-    folder = tempfile.mkdtemp(dir=_COPIES.name)
-    readable = ENGINE.ask("convert", path=str(Path(path).absolute()), folder=folder)[0]["path"]
     try:
         reader = simple.OpenDataFile(readable)
     except RuntimeError:
         reader = None
     if reader is None:
-        raise FilterError(f"ParaView cannot read {path}. Try `ai-surrogate predict` on it.")
+        raise FilterError(
+            f"ParaView cannot read {path}. Check the path, or try `ai-surrogate predict`."
+        )
     return reader
 
 
@@ -49,13 +57,32 @@ def run(flow: Any, **properties: Any) -> dict[str, Any]:
     for name, value in properties.items():
         setattr(flow, name, value)
     flow.UpdatePipeline()
-    table = servermanager.Fetch(flow, idx=1)
-    columns = (table.GetColumn(index) for index in range(table.GetNumberOfColumns()))
-    row = {column.GetName(): column.GetValue(0) for column in columns}
-    if row.get("verdict", "failed") == "failed":
-        raise FilterError(row.get("reason", "The filter did not run. Check its input."))
-    del row["summary"]
+    held = flow.SMProxy.GetProperty("Row")
+    flow.SMProxy.UpdatePropertyInformation(held)
+    row = json.loads(held.GetElement(0))
+    if row["verdict"] == "failed":
+        raise FilterError(row["reason"])
     return row
+
+
+def run_batch(
+    meshes: str | Path | Sequence[str | Path],
+    conditions: str | Path,
+    output: str | Path,
+    **options: Any,
+) -> int:
+    """`ai-surrogate batch`, with its options as keywords. Returns how many rows have no forces."""
+    paths = [meshes] if isinstance(meshes, (str, Path)) else list(meshes)
+    options |= {"meshes": paths, "conditions": conditions, "output": output}
+    engine = Engine()  # A new one, for which relative paths mean what they mean here.
+    try:
+        engine.ask("batch", options=json.loads(json.dumps(options, default=os.fspath)))
+        while "line" in (step := engine.ask("batch step")[0]):
+            if step["line"]:
+                print(step["line"], flush=True)
+    finally:
+        engine.stop()
+    return step["unanswered"]
 
 
 def read_conditions(path: str | Path) -> list[dict[str, Any]]:

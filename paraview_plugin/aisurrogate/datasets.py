@@ -1,58 +1,21 @@
-"""ParaView's data sets on their way to the engine, and the engine's arrays on their way back."""
+"""What the filter needs to know of its inputs, and the engine's arrays as its outputs."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkCharArray, vtkDoubleArray, vtkPoints, vtkStringArray
-from vtkmodules.vtkCommonDataModel import (
-    vtkDataAssembly,
-    vtkDataSetAttributes,
-    vtkStructuredGrid,
-)
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkPoints, vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkDataAssembly, vtkStructuredGrid
 from vtkmodules.vtkFiltersCore import vtkThreshold
-from vtkmodules.vtkParallelCore import vtkCommunicator
 
 from .composite import blocks_of
 from .wire import Arrays
-
-_GHOSTS = vtkDataSetAttributes.GhostArrayName()
 
 
 def fingerprint(data: Any) -> list[Any]:
     """Changes whenever the data does."""
     return [(path, block.GetMTime()) for path, block in blocks_of(data)]
-
-
-def _array_names(table: Any) -> list[str]:
-    return [table.GetArrayName(index) or "" for index in range(table.GetNumberOfArrays())]
-
-
-def array_names(data: Any) -> set[str]:
-    tables = (
-        t for _, block in blocks_of(data) for t in (block.GetPointData(), block.GetCellData())
-    )
-    return {name for table in tables for name in _array_names(table)}
-
-
-def marshal(data: Any, kept: Collection[str], arrays: Arrays) -> list[dict[str, Any]]:
-    """Add each block to `arrays`, with only the point and cell arrays in `kept`."""
-    described = []
-    for path, block in blocks_of(data):
-        bare = block.NewInstance()
-        bare.ShallowCopy(block)
-        for table in bare.GetPointData(), bare.GetCellData():
-            for index, name in reversed(list(enumerate(_array_names(table)))):
-                if name not in kept and name != _GHOSTS:
-                    table.RemoveArray(index)
-        content = vtkCharArray()
-        vtkCommunicator.MarshalDataObject(bare, content)
-        described.append({"path": path, "content": str(len(arrays))})
-        arrays[str(len(arrays))] = vtk_to_numpy(content).view(np.int8)
-    return described
 
 
 def _add(table: Any, arrays: Arrays, prefix: str, rows: slice) -> None:
@@ -94,7 +57,7 @@ def fill_grid(output: Any, dimensions: list[int], arrays: Arrays) -> None:
     output.GetPointData().SetActiveVectors("AI_Velocity")
 
 
-def selected_paths(data: Any, selectors: list[str]) -> list[str]:
+def selected_paths(blocks: list[list[str]], selectors: list[str]) -> list[str]:
     """The paths of the blocks that ParaView's selectors mean; other text is taken as a name."""
 
     def as_node(name: str) -> str:
@@ -106,8 +69,8 @@ def selected_paths(data: Any, selectors: list[str]) -> list[str]:
         wanted = wanted[1:] if wanted[:1] == ["Root"] else wanted
         found = [
             "/".join(path)
-            for path, _ in blocks_of(data)
+            for path in blocks
             if [as_node(name) for name in path[: len(wanted)]] == wanted
         ]
         paths += found or ["/".join(wanted)]
-    return [path for path in paths if path]
+    return [path for path in dict.fromkeys(paths) if path]

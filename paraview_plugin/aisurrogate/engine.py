@@ -4,16 +4,35 @@ from __future__ import annotations
 
 import atexit
 import subprocess
+import sys
 import tempfile
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, Callable
 
 from . import FilterError, wire
 from .locate import engine_command, engine_environment
 
+_PIPE_BYTES = 1 << 20
+
+
+class EngineStopped(FilterError):
+    """The process died before it answered."""
+
+    def __init__(self, how: str) -> None:
+        super().__init__(
+            f"The engine stopped ({how}). Apply again to restart it; if it keeps stopping, run "
+            "`ai-surrogate doctor`."
+        )
+        self.how = how
+
 
 class Engine:
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        command: Callable[[], list[str]] = engine_command,
+        environment: Callable[[], dict[str, str]] = engine_environment,
+    ) -> None:
+        self._command, self._environment = command, environment
         self._process: subprocess.Popen[bytes] | None = None
         self._log: IO[bytes] | None = None
         self.released: list[str] = []
@@ -27,22 +46,24 @@ class Engine:
             self._log = tempfile.TemporaryFile()  # noqa: SIM115
             try:
                 self._process = subprocess.Popen(
-                    engine_command(),
+                    self._command(),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=self._log,
-                    env=engine_environment(),
+                    env=self._environment(),
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
             except OSError as error:
                 raise FilterError(
                     f"Cannot start the engine: {error}. Run `ai-surrogate doctor`."
                 ) from error
+            for pipe in self._process.stdin, self._process.stdout:
+                _widen(pipe)
         return self._process
 
     def ask(
         self, what: str, arrays: wire.Arrays | None = None, **request: Any
-    ) -> tuple[dict[str, Any], wire.Arrays]:
+    ) -> tuple[wire.Message, wire.Arrays]:
         process = self.start()
         assert process.stdin is not None
         if what in ("bind", "predict"):
@@ -51,12 +72,9 @@ class Engine:
             wire.send(process.stdin, {"ask": what, **request}, arrays or {})
             reply, values = wire.receive(process.stdout)
         except (wire.WireError, OSError) as error:
-            last_words = self._last_words()
+            how = self._ending(process)
             self.stop()
-            raise FilterError(
-                f"The engine stopped{last_words}. Apply again to restart it; if it keeps stopping, "
-                "run `ai-surrogate doctor`."
-            ) from error
+            raise EngineStopped(how) from error
         except BaseException:
             self.stop()  # An answer left in the pipe would be taken for the next one.
             raise
@@ -73,11 +91,26 @@ class Engine:
         if self._log is not None:
             self._log.close()
 
-    def _last_words(self) -> str:
+    def _ending(self, process: subprocess.Popen[bytes]) -> str:
+        try:
+            code = process.wait(2)
+        except subprocess.TimeoutExpired:
+            return "it sent something that is no answer"
+        if code < 0:
+            return f"ended by signal {-code}" + ", as when memory runs out" * (code == -9)
         assert self._log is not None
         self._log.seek(0)
         lines = self._log.read().decode(errors="replace").strip().splitlines()
-        return f" ({lines[-1][:300]})" if lines else ""
+        return lines[-1][:300] if lines else f"exit code {code}"
+
+
+def _widen(pipe: Any) -> None:
+    """A mesh passes through a wide pipe with fewer switches between the processes."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError, AttributeError):  # Python 3.9 lacks the constant.
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 ENGINE = Engine()

@@ -1,4 +1,7 @@
-"""One filter's dealings with the engine: the mesh once, the conditions each time."""
+"""One filter's dealings with the engine: the mesh once, the conditions each time.
+
+Under MPI each rank has an engine for its own piece, and all ranks take each step together.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,15 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from . import FilterError, datasets
+from . import FilterError, datasets, packing, ranks
 from .composite import blocks_of
 from .engine import ENGINE
-from .wire import Arrays
+from .panel import defaults
+from .wire import Arrays, Message
 
 AUTOMATIC = "Automatic"
+_CONDITIONS = {"aoa": "AngleOfAttack", "reynolds": "Reynolds", "mach": "Mach"}
+_UNTOUCHED = defaults()
 
 Panel = dict[str, Any]
 
@@ -41,9 +47,103 @@ class Link:
             self._models = _stamp(model), reply["models"]
         return self._models[1]
 
-    def predict(self, panel: Panel, mesh: Any, wall: Any) -> tuple[dict[str, Any], Arrays]:
-        self._bind(panel, mesh, wall)
-        options = {
+    def predict(self, panel: Panel, mesh: Any, wall: Any) -> tuple[Message, Arrays]:
+        """The whole body's row, with the spans and arrays of this rank's piece."""
+        holders = self._bind(panel, mesh, wall)
+        reply: Message = {"spans": []}
+        arrays: Arrays = {}
+
+        def predict_piece() -> tuple[Message, Arrays]:
+            if ranks.own() in holders:
+                has_grid = bool(panel["FlowGrid"]) and ranks.own() == holders[0]
+                answer = ENGINE.ask("predict", filter=self._id, grid=has_grid, **_question(panel))
+                reply.update(answer[0])
+                arrays.update(answer[1])
+            return {"row": reply.get("row"), "warning": reply.get("warning")}, {}
+
+        whole, _ = ranks.gather(predict_piece)[holders[0]]
+        return reply | whole, arrays
+
+    def _bind(self, panel: Panel, mesh: Any, wall: Any) -> list[int]:
+        """Send what has changed; return the ranks that hold some of the mesh."""
+        state: list[object] = []
+
+        def take_stock() -> tuple[Message, Arrays]:
+            held = {"mesh": any(blocks_of(mesh)), "wall": any(blocks_of(wall))}
+            state.extend([
+                any(held.values()) and ENGINE.start(),
+                _stamp(_model(panel)), _binding(panel), panel["WallBlocks"], panel["ErrorArrays"],
+                datasets.fingerprint(mesh), datasets.fingerprint(wall),
+            ])  # fmt: skip
+            paths = [path for path, _ in blocks_of(mesh)]
+            return held | {"is_new": state != self._sent, "paths": paths}, {}
+
+        stock = [message for message, _ in ranks.gather(take_stock)]
+        holders = [rank for rank, held in enumerate(stock) if held["mesh"]]
+        if not holders:
+            raise FilterError("The input has no points. Check that its reader gives some.")
+        if wall is not None and not any(held["wall"] for held in stock):
+            raise FilterError("The Wall input has no points. Check it, or disconnect it.")
+        if panel["ErrorArrays"] and len(holders) > 1:
+            raise FilterError(
+                "Error Arrays measure the free stream on the whole mesh, and this one is split "
+                "over MPI ranks. Turn them off, or run on one rank."
+            )
+        if any(held["is_new"] for held in stock):
+            self._sent = None
+            paths = [path for held in stock for path in held["paths"]]
+            in_pieces = sum(held["mesh"] or held["wall"] for held in stock) > 1
+            skins = ranks.gather(lambda: self._send(panel, mesh, wall, paths, in_pieces))
+            if in_pieces:
+                ranks.gather(lambda: self._send_skins(skins) if any(blocks_of(mesh)) else ({}, {}))
+            self._sent = state
+        return holders
+
+    def _send(
+        self, panel: Panel, mesh: Any, wall: Any, paths: list[list[str]], in_pieces: bool
+    ) -> tuple[Message, Arrays]:
+        """The engine answers a piece with its skin: all that finding the wall needs of it."""
+        if not any(blocks_of(mesh)) and not any(blocks_of(wall)):
+            return {"skin": []}, {}
+        kept = None
+        if not panel["ErrorArrays"]:
+            names = sorted(packing.array_names(mesh) | packing.array_names(wall))
+            kept = ENGINE.ask("arrays", names=names)[0]["needed"]
+        selectors = [selector for (selector,) in panel["WallBlocks"] if selector]
+        arrays: Arrays = {}
+        return ENGINE.ask(
+            "bind",
+            arrays,
+            filter=self._id,
+            model=_model(panel),
+            mesh=packing.pack(mesh, arrays, kept),
+            wall=None if wall is None else packing.pack(wall, arrays, kept),
+            wall_blocks=datasets.selected_paths(paths, selectors) if wall is None else [],
+            options=_binding(panel),
+            in_pieces=in_pieces,
+        )
+
+    def _send_skins(self, skins: list[tuple[Message, Arrays]]) -> tuple[Message, Arrays]:
+        arrays = {f"{n}/{key}": v for n, (_, own) in enumerate(skins) for key, v in own.items()}
+        return ENGINE.ask("skins", arrays, filter=self._id, skins=[m["skin"] for m, _ in skins])
+
+
+def _binding(panel: Panel) -> Message:
+    return {
+        "flow_axis": panel["FlowAxis"],
+        "up_axis": None if panel["UpAxis"] == AUTOMATIC else panel["UpAxis"],
+        "cell_data": bool(panel["CellData"]),
+    }
+
+
+def _question(panel: Panel) -> Message:
+    conditions = {name: panel[key] for name, key in _CONDITIONS.items()}
+    return {
+        "conditions": conditions | {"mach": panel["Mach"] or None},
+        "touched": [name for name, key in _CONDITIONS.items() if panel[key] != _UNTOUCHED[key]],
+        "parameters": {name.strip(): value for name, value in panel["Parameters"] if name},
+        "errors": bool(panel["ErrorArrays"]),
+        "options": {
             "speed": panel["Speed"],
             "extrapolate": bool(panel["Extrapolate"]),
             "reference_area": panel["ReferenceArea"] or None,
@@ -53,58 +153,8 @@ class Link:
             "steps": panel["Steps"] or None,
             "guidance": panel["Guidance"] or None,
             "seed": panel["Seed"],
-        }
-        conditions = {
-            "aoa": panel["AngleOfAttack"],
-            "reynolds": panel["Reynolds"],
-            "mach": panel["Mach"] or None,
-        }
-        return ENGINE.ask(
-            "predict",
-            filter=self._id,
-            conditions=conditions,
-            parameters={name.strip(): value for name, value in panel["Parameters"] if name},
-            options=options,
-            errors=bool(panel["ErrorArrays"]),
-            grid=bool(panel["FlowGrid"]),
-        )
-
-    def _bind(self, panel: Panel, mesh: Any, wall: Any) -> None:
-        if not any(blocks_of(mesh)):
-            raise FilterError("The input has no points. Check that its reader gives some.")
-        if wall is not None and not any(blocks_of(wall)):
-            raise FilterError("The Wall input has no points. Check it, or disconnect it.")
-        options = {
-            "flow_axis": panel["FlowAxis"],
-            "up_axis": None if panel["UpAxis"] == AUTOMATIC else panel["UpAxis"],
-            "cell_data": bool(panel["CellData"]),
-        }
-        model, wall_blocks = (
-            _model(panel),
-            [selector for (selector,) in panel["WallBlocks"] if selector],
-        )
-        state = (
-            ENGINE.start(), _stamp(model), options, wall_blocks, panel["ErrorArrays"],
-            datasets.fingerprint(mesh), datasets.fingerprint(wall),
-        )  # fmt: skip
-        if state == self._sent:
-            return
-        self._sent = None
-        kept = sorted(datasets.array_names(mesh) | datasets.array_names(wall))
-        if not panel["ErrorArrays"]:
-            kept = ENGINE.ask("arrays", names=kept)[0]["needed"]
-        arrays: Arrays = {}
-        ENGINE.ask(
-            "bind",
-            arrays,
-            filter=self._id,
-            model=model,
-            mesh=datasets.marshal(mesh, kept, arrays),
-            wall=datasets.marshal(wall, kept, arrays),
-            wall_blocks=datasets.selected_paths(mesh, wall_blocks),
-            options=options,
-        )
-        self._sent = state
+        },
+    }
 
 
 def _model(panel: Panel) -> str:

@@ -11,7 +11,8 @@ from . import FilterError
 
 _HOME = Path(__file__).resolve().parents[2]
 """The checkout, or site-packages."""
-_WORKER = ["-P", "-m", "surrogate_engine.worker"]
+_MPI_RANK = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
+WORKER = ["-P", "-m", "surrogate_engine.worker"]
 
 
 def engine_command() -> list[str]:
@@ -21,15 +22,18 @@ def engine_command() -> list[str]:
         found = shutil.which(chosen)
         if not found:
             raise FilterError(f"AI_SURROGATE_PYTHON is {chosen}, which is no program. Correct it.")
-        return [found, *_WORKER]
+        return [found, *WORKER]
     prefixes = [_HOME / ".venv"]
     if _HOME.name in ("site-packages", "dist-packages"):
         prefixes = [_HOME.parent.parent if os.name == "nt" else _HOME.parent.parent.parent]
     for prefix in prefixes:
         for python in "Scripts/python.exe", "python.exe", f"bin/{_HOME.parent.name}", "bin/python":
             if (prefix / python).is_file():
-                return [str(prefix / python), *_WORKER]
-    places = [*(str(prefix / "bin") for prefix in prefixes), os.environ.get("PATH", "")]
+                return [str(prefix / python), *WORKER]
+    places = [
+        *(str(p / name) for p in prefixes for name in ("bin", "Scripts")),
+        *os.get_exec_path(),
+    ]
     script = shutil.which("ai-surrogate", path=os.pathsep.join(places))
     if script:
         return [script, "worker"]
@@ -41,10 +45,16 @@ def engine_command() -> list[str]:
 
 def engine_environment() -> dict[str, str]:
     """ParaView's, less what would make the engine load ParaView's Python, libraries or MPI."""
-    foreign = ("PYTHONHOME", "PYTHONPATH", "OMPI_", "PMI")
+    foreign = ("PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE", "__PYVENV_", "OMPI_", "PMI")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
+    if any(name in os.environ for name in _MPI_RANK):
+        environment.setdefault("OMP_NUM_THREADS", "1")  # The other cores have ranks of their own.
     own = Path(sys.prefix).resolve()
-    for name in environment.keys() & {"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}:
+    for name in environment.keys() & {
+        "LD_LIBRARY_PATH",
+        "DYLD_LIBRARY_PATH",
+        "DYLD_FRAMEWORK_PATH",
+    }:
         folders = [folder for folder in environment[name].split(os.pathsep) if folder]
         environment[name] = os.pathsep.join(
             f

@@ -14,6 +14,7 @@
   <OutputPort name="Flow Grid" index="2"/>
 
   <StringVectorProperty name="Status" command="GetStatus" information_only="1" number_of_elements="1" panel_visibility="never"/>
+  <StringVectorProperty name="Row" command="GetRow" information_only="1" number_of_elements="1" panel_visibility="never"/>
   <StringVectorProperty name="ModelNames" command="GetModelNames" information_only="1" panel_visibility="never"/>
   <DoubleVectorProperty name="AngleRange" command="GetAngleRange" information_only="1" number_of_elements="2" default_values="-5 15" panel_visibility="never"/>
   <DoubleVectorProperty name="MachRange" command="GetMachRange" information_only="1" number_of_elements="2" default_values="0 1" panel_visibility="never"/>

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import signal
 import sys
+import threading
 import traceback
 from pathlib import Path
 
@@ -15,7 +17,7 @@ ROOT, WORK = Path(__file__).resolve().parents[2], Path(sys.argv[1])
 sys.path.append(str(ROOT / "paraview_plugin"))
 
 from aisurrogate import FilterError, composite  # noqa: E402
-from aisurrogate.batch import open_mesh, run, surrogate  # noqa: E402
+from aisurrogate.batch import open_mesh, read_conditions, run, surrogate, write_rows  # noqa: E402
 from aisurrogate.engine import ENGINE  # noqa: E402
 
 GIVEN = json.loads((WORK / "given.json").read_text())
@@ -90,6 +92,63 @@ def check_a_dead_worker_restarts():
     assert run(flow, AngleOfAttack=5)["CL"] > lift
 
 
+def check_a_worker_killed_in_mid_prediction():
+    flow = surrogate(volume(), **FLOW)
+    lift, worker = run(flow)["CL"], ENGINE.start()
+    worker.send_signal(signal.SIGSTOP)  # So that it cannot answer before the kill.
+    threading.Timer(0.2, worker.kill).start()
+    assert "engine stopped (ended by signal 9" in refusal(flow, AngleOfAttack=5)
+    assert not output(flow).GetPointData().HasArray("AI_Cp")
+    assert run(flow, AngleOfAttack=4)["CL"] == lift
+
+
+def check_a_thousand_applies_keep_the_memory():
+    reader = open_mesh(WORK / "wall.vtp")
+    flow = surrogate(reader, **FLOW)
+
+    def megabytes_after(applies):
+        for step in range(applies):
+            if step % 50 == 0:
+                output(reader).GetPoints().Modified()
+            run(flow, AngleOfAttack=step / 200)
+        files = (Path(f"/proc/{pid}/statm") for pid in (os.getpid(), ENGINE.start().pid))
+        return np.array([int(file.read_text().split()[1]) for file in files]) / 256
+
+    run(flow)
+    settled = megabytes_after(100)
+    growth = megabytes_after(900) - settled
+    assert (growth < 3).all(), growth
+
+
+def check_a_condition_that_the_model_does_not_take_is_not_dropped_in_silence():
+    flow = surrogate(volume(), **FLOW)
+    plain, row = run(flow), run(flow, Mach=0.7)
+    assert (plain["verdict"], plain["ignored"]) == ("ok", "")
+    assert (row["verdict"], row["ignored"], row["CD"]) == ("caution", "mach 0.7", plain["CD"])
+    assert "ignores mach 0.7" in output(flow, 1).GetColumnByName("summary").GetValue(0)
+    wall = open_mesh(ROOT / "samples" / "meshes" / "rae2822.vtu")
+    flow = surrogate(wall, Model="rae2822", Mach=0.73)
+    rows = run(flow), run(flow, Reynolds=6.5e6), run(flow, Reynolds=1e6)
+    assert [(row["verdict"], row["ignored"]) for row in rows] == [
+        ("ok", "reynolds 3e+06"), ("ok", ""), ("caution", "reynolds 1e+06"),
+    ]  # fmt: skip
+
+
+def check_the_documented_python():
+    os.chdir(ROOT)
+    names = vars(simple) | {"sys": sys, "reader": volume()}
+    examples = re.findall(r"(?s)```python\n(.*?)```", Path("docs/scripts.md").read_text())
+    for example in examples:
+        exec(example, names)
+        assert run(names.pop("flow"))["model"] == "airfoil"
+    assert examples
+
+
+def check_tables_in_and_out():
+    write_rows(WORK / "rows.csv", [{"Alpha": -2.0, "note": "=1"}])
+    assert read_conditions(WORK / "rows.csv") == [{"AngleOfAttack": -2}]
+
+
 def check_data_types_and_wall_choice():
     for name, kind in (
         ("grid.vts", "vtkStructuredGrid"),
@@ -159,6 +218,10 @@ def check_each_model_shows_and_gets_its_own_conditions():
     drag = run(second)["CD"]
     assert np.isclose(run(first)["CD"], GIVEN["CD"], rtol=1e-5)
     assert run(second, Mach=0.78)["CD"] > 1.5 * drag
+    assert run(first, AngleOfAttack=5)["model"] == "airfoil"
+    assert "outside the trained" in refusal(second, Mach=2)
+    assert np.isclose(run(first, AngleOfAttack=4)["CD"], GIVEN["CD"], rtol=1e-5)
+    assert run(second, Mach=0.73)["CD"] == drag
     assert run(second, Model="Automatic")["model"] == "rae2822"
     second.Model = "rae2822"
     for flow, expected in (first, [1, 0, 0]), (second, [0, 1, 1]):
