@@ -22,17 +22,13 @@ from filelock import FileLock, Timeout
 
 from paraview_plugin.aisurrogate import FilterError
 from paraview_plugin.aisurrogate.engine import Engine, EngineStopped
-from paraview_plugin.aisurrogate.locate import WORKER
+from paraview_plugin.aisurrogate.locate import WORKER, thread_limits
 
-from .errors import SurrogateError
+from .errors import SurrogateError, did_you_mean
 from .files import GrowingTable, refuse_overwrite
 from .table import column_name, read_numbers, read_table
 
 _SCALES = ("speed", "reference_area", "reference_length")
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
-    "IGL_NUM_THREADS", "VTK_SMP_MAX_THREADS",
-)  # fmt: skip
 
 Row = Mapping[str, Any]
 
@@ -65,6 +61,13 @@ class Batch:
     moment_origin: Sequence[float] | None = None
     unanswered: int = field(default=0, init=False)
     """How many rows have a reason in place of forces, once `run` has ended."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Batch":
+        known = [option.name for option in fields(cls) if option.init]
+        for name in options.keys() - known:
+            raise SurrogateError(f"A batch has no option '{name}'. {did_you_mean(name, known)}")
+        return cls(**options)
 
     def run(self) -> Iterator[str]:
         """Yields at least once a row: a line for the log, or an empty one."""
@@ -185,8 +188,7 @@ class Batch:
         return {name: getattr(self, name) for name in names}
 
     def _environment(self) -> dict[str, str]:
-        limits = dict.fromkeys(_THREAD_LIMITS, str(self.threads)) if self.threads else {}
-        return dict(os.environ) | limits
+        return dict(os.environ) | (thread_limits(self.threads) if self.threads else {})
 
     def _own_table(self) -> Path:
         path = Path(self.output)
@@ -211,7 +213,7 @@ class Batch:
 
 
 def command(options: Namespace) -> int:
-    batch = Batch(**{f.name: getattr(options, f.name) for f in fields(Batch) if f.init})
+    batch = Batch.of({name: value for name, value in vars(options).items() if name != "target"})
     for line in filter(None, batch.run()):
         print(line, flush=True)
     return int(batch.unanswered > 0)

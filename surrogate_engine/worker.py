@@ -20,7 +20,7 @@ from .table import read_numbers
 def answer(request: wire.Message, arrays: wire.Arrays) -> tuple[wire.Message, wire.Arrays]:
     """What needs no torch is answered while torch is still being imported."""
     if request["ask"] == "batch":
-        _batches.append(_steps(Batch(**request["options"])))
+        _batches.append(_steps(Batch.of(request["options"])))
         return {}, {}
     if request["ask"] == "batch step":
         return next(_batches[-1]), {}

@@ -167,6 +167,21 @@ def test_errors_are_one_message(capsys, more, cause):
     assert Path("table.csv").read_text() == TABLE
 
 
+def test_a_mistyped_option():
+    with pytest.raises(SurrogateError, match="Did you mean 'threads'"):
+        batch.Batch.of({"thread": 1})
+
+
+def test_a_model_that_changes_under_the_batch_stops_it():
+    shutil.copy(find_model("airfoil"), "mine.safetensors")
+    steps = batch.Batch(["meshes"], "table.csv", "out.csv", "mine.safetensors").run()
+    assert any(line.startswith("'=a.dat: 2 ok") for line in steps)
+    shutil.copy(find_model("rae2822"), "mine.safetensors")
+    with pytest.raises(SurrogateError, match="changed during the batch"):
+        list(steps)
+    assert len(rows()) == 2
+
+
 def test_a_mesh_that_ends_the_worker_costs_only_its_rows(monkeypatch):
     class Crashing(InProcess):
         def ask(self, what, **request):
@@ -185,6 +200,7 @@ def test_the_thread_limit_reaches_a_real_worker(monkeypatch):
     engines = []
     monkeypatch.setattr(batch, "Engine", lambda *how: engines.append(Engine(*how)) or engines[0])
     monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     threads = []
     for _ in batch.Batch(["meshes"], "table.csv", "out.csv", threads=1).run():
         threads.append(len(os.listdir(f"/proc/{engines[0].start().pid}/task")))  # noqa: PTH208

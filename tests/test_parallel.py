@@ -96,10 +96,10 @@ def meshes(tmp_path_factory, trained):
 
 
 @contextmanager
-def started(command, folder):
+def started(command, folder, cwd=None):
     """With the ParaView in that folder. Whatever it leaves running is ended."""
     env = os.environ | {"AI_SURROGATE_PARAVIEW": str(folder), "OMP_NUM_THREADS": "1"}
-    options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True, "cwd": cwd}
     with subprocess.Popen(list(map(str, command)), env=env, **options) as process:
         try:
             yield process
@@ -171,16 +171,19 @@ def test_a_failure_on_one_rank_stops_all_and_hangs_none(on_three_ranks):
 
 
 def test_a_client_and_a_server(pvpython, meshes, tmp_path):
+    """The client names a file that only the server, in its own folder, can see."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     server = [*CLI, "pvserver", f"--server-port={port}"]
     if has_mpi(pvpython.parent):
-        server, name = [*MPIRUN, "-np", 2, *server], "named patch"
+        server = [*MPIRUN, "-np", 2, *server]
     else:
-        server, name = [*server, "--bind-address=127.0.0.1"], "one rank has all"
-    with started(server, pvpython.parent) as process:
+        server.append("--bind-address=127.0.0.1")
+    case, serial = meshes[name := "a block a rank"]
+    path = Path(case["path"])
+    with started(server, pvpython.parent, cwd=path.parent) as process:
         assert any("Accepting" in line for line in process.stdout)
-        cases = {"meshes": {name: meshes[name][0]}}
+        cases = {"meshes": {name: case | {"path": path.name}}}
         results = run_script([pvpython], pvpython.parent, tmp_path, cases, port)
         process.communicate(timeout=60)
-    assert_as_in_serial(results, name, meshes[name][1])
+    assert_as_in_serial(results, name, serial)

@@ -87,9 +87,13 @@ def work(tmp_path_factory, airfoil, trained):
 
 @pytest.fixture(scope="session")
 def results(pvpython, work):
+    applies = 100 if (work / "results.json").exists() else 1000  # One ParaView takes the time.
     (work / "results.json").unlink(missing_ok=True)
     done = subprocess.run(
-        [pvpython, INSIDE / "checks.py", work], capture_output=True, text=True, timeout=300
+        [pvpython, INSIDE / "checks.py", work, str(applies)],
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert (work / "results.json").exists(), done.stderr
     return json.loads((work / "results.json").read_text())

@@ -12,6 +12,10 @@ from . import FilterError
 _HOME = Path(__file__).resolve().parents[2]
 """The checkout, or site-packages."""
 _MPI_RANK = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
+    "IGL_NUM_THREADS", "VTK_SMP_MAX_THREADS",
+)  # fmt: skip
 WORKER = ["-P", "-m", "surrogate_engine.worker"]
 
 
@@ -43,12 +47,17 @@ def engine_command() -> list[str]:
     )
 
 
+def thread_limits(count: int | str) -> dict[str, str]:
+    """Each of the engine's libraries has a variable of its own."""
+    return dict.fromkeys(_THREAD_LIMITS, str(count))
+
+
 def engine_environment() -> dict[str, str]:
     """ParaView's, less what would make the engine load ParaView's Python, libraries or MPI."""
     foreign = ("PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE", "__PYVENV_", "OMPI_", "PMI")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
-    if any(name in os.environ for name in _MPI_RANK):
-        environment.setdefault("OMP_NUM_THREADS", "1")  # The other cores have ranks of their own.
+    if any(name in os.environ for name in _MPI_RANK):  # The other cores have ranks of their own.
+        environment = thread_limits(os.environ.get("OMP_NUM_THREADS", "1")) | environment
     own = Path(sys.prefix).resolve()
     for name in environment.keys() & {
         "LD_LIBRARY_PATH",

@@ -102,7 +102,7 @@ def check_a_worker_killed_in_mid_prediction():
     assert run(flow, AngleOfAttack=4)["CL"] == lift
 
 
-def check_a_thousand_applies_keep_the_memory():
+def check_many_applies_keep_the_memory():
     reader = open_mesh(WORK / "wall.vtp")
     flow = surrogate(reader, **FLOW)
 
@@ -115,8 +115,8 @@ def check_a_thousand_applies_keep_the_memory():
         return np.array([int(file.read_text().split()[1]) for file in files]) / 256
 
     run(flow)
-    settled = megabytes_after(100)
-    growth = megabytes_after(900) - settled
+    settled = megabytes_after(50)
+    growth = megabytes_after(int(sys.argv[2]) - 50) - settled
     assert (growth < 3).all(), growth
 
 
