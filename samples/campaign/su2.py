@@ -12,7 +12,7 @@ from . import c_grid, wing_grid
 from .cases import GAMMA, WINDOW, Case, Config
 
 MAX_CD_RANGE = 5e-5
-HOPELESS_CL_RANGE = 0.05  # stall or buffet: not worth another stage
+HOPELESS_CL_RANGE = 0.01  # stall or buffet: not worth another stage
 _FASTEST_GUESS = 0.9  # of the speed of sound
 
 
@@ -114,6 +114,8 @@ def solve(case: Case, folder: Path) -> dict[str, Any]:
         history = run_su2(folder, case.config | stage)
         if history is None:
             notes.append("diverged")
+            if "mach" not in case.meta:
+                break  # The later stages save one such case in twenty.
             continue
         cl, cd = history["CL"], history["CD"]
         iterations += len(cl)
