@@ -15,7 +15,7 @@ from .analysis.validity import network_conditions
 from .devices import chunk_size
 from .geometry.body import place
 from .geometry.points import Points, mirror_vectors, points_on_wall, wall_points
-from .geometry.wall import Index, Wall
+from .geometry.wall import Index, Wall, distinct_pairs
 from .models.file import Model
 from .models.network import Fields, Sampling
 
@@ -45,7 +45,7 @@ class BoundWall:
         self.frame, local = self.placed.frame, self.placed.wall
         self.body = self.network.describe(self.placed.body.map(self.move))
         self.on_faces = model.card.layout.on_faces and local.point_areas is None
-        rules = [local.on_points, *[local.on_faces] * self.on_faces]
+        rules = [local.on_points, local.on_faces] if self.on_faces else [local.on_points]
         self._rules = [(self.move(r.points.T[None]), self.move(measures_of(r))) for r in rules]
         asked = points_on_wall(self.placed, rules[1].points) if self.on_faces else None
         points, self._signs = self.seen(asked or wall_points(self.placed))
@@ -118,8 +118,7 @@ class BoundWall:
     def _touching(self) -> tuple[Tensor, Tensor, Tensor]:
         """Each point with each of its faces, and that face's share in it."""
         wall = self.placed.wall
-        pairs = np.unique(self.face_numbers[:, None] * len(wall.points) + wall.elements)
-        face, point = np.divmod(pairs, len(wall.points))
+        face, point = distinct_pairs(self.face_numbers, wall.elements)
         size = wall.on_faces.sizes[face]
         share = (size / np.bincount(point, size)[point]).astype(np.float32)
         return self.move(point), self.move(face), self.move(share)

@@ -52,13 +52,16 @@ def build_wall(
     The fluid is outside each part, or inside a duct, unless the points `fluid` show otherwise.
     """
     elements = _weld_lines(points, elements) if points.shape[1] == 2 else weld(points)[elements]
-    ordered = np.sort(elements, axis=1)
-    first = np.unique(scramble(elements).sum(1), return_index=True)[1]
-    kept = np.sort(first[(np.diff(ordered[first], axis=1) > 0).all(1)])
+    keys = sum(scramble(elements.T))
+    is_whole = (elements != np.roll(elements, 1, axis=1)).T.all(0)
+    if not np.diff(np.sort(keys)).all():
+        is_whole &= np.isin(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
+    kept = np.flatnonzero(is_whole)
     elements, faces = elements[kept], faces[kept]
     if not len(elements):
         raise MeshError("Every face of the wall has zero size. Check the mesh's coordinates.")
-    used, elements = np.unique(elements, return_inverse=True)
+    used = np.bincount(elements.ravel(), minlength=len(points)) > 0
+    elements = (used.cumsum() - 1)[elements]
     if points.shape[1] == 2:
         elements, faces = _with_base(points[used], elements, faces)
         elements = _chain(elements)
@@ -77,6 +80,8 @@ def build_wall(
         weight = np.abs(near.distance) <= np.quantile(np.abs(near.distance), 0.7)
         votes = np.bincount(parts[near.element], side * weight, len(inward))
         inward = np.where(votes == 0, inward, votes < 0)
+    if not inward.any():
+        return wall
     return Wall(wall.points, np.where(inward[parts, None], elements[:, ::-1], elements), faces)
 
 
@@ -132,10 +137,9 @@ def _enclosed_volumes(wall: Wall, parts: Index) -> Real:
 
     It is measured from the part's centroid, which keeps the sign right for a half model.
     """
-    centres = wall.points[wall.elements].mean(1)
-    size = np.linalg.norm(wall.element_areas, axis=1)
-    moments = np.stack([np.bincount(parts, size * axis) for axis in centres.T], axis=1)
-    centroids = moments / np.maximum(np.bincount(parts, size), 1e-300)[:, None]
-    return np.bincount(parts, ((centres - centroids[parts]) * wall.element_areas).sum(1)).astype(
-        float
-    )
+    centres, size = wall.element_centres.T, wall.element_sizes
+    total, volumes = np.bincount(parts, size).clip(min=1e-300), 0.0
+    for place, area in zip(centres, wall.element_areas.T):
+        centroids = np.bincount(parts, size * place) / total
+        volumes += np.bincount(parts, (place - centroids[parts]) * area)
+    return np.asarray(volumes, float)

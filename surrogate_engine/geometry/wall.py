@@ -1,5 +1,6 @@
 """A wall as plain arrays, welded and oriented."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -91,56 +92,78 @@ class Wall:
         return keys[order], order
 
     @cached_property
+    def _corners(self) -> Real:
+        """(dim, corner, m); numpy is several times faster along long rows."""
+        return np.ascontiguousarray(self.points.T).take(self._columns, axis=1)
+
+    @cached_property
+    def _columns(self) -> Index:
+        return np.ascontiguousarray(self.elements.T)
+
+    @cached_property
+    def element_centres(self) -> Real:
+        return self._corners.mean(1).T
+
+    @cached_property
     def element_areas(self) -> Real:
         """(m, dim) normals, each as long as its element is large."""
         if self.point_areas is not None:
             return self.point_areas
-        first, *others = (self.points[corner] for corner in self.elements.T)
+        sides = self._corners[:, 1:] - self._corners[:, :1]
         if self.dim == 2:
-            return (others[0] - first)[:, ::-1] * [1.0, -1.0]
-        return np.cross(others[0] - first, others[1] - first) / 2
+            return np.c_[sides[1, 0], -sides[0, 0]]
+        return _cross(sides[:, 0] / 2, sides[:, 1]).T
+
+    @cached_property
+    def element_sizes(self) -> Real:
+        return np.sqrt(_dot(self.element_areas.T, self.element_areas.T))
 
     @cached_property
     def on_points(self) -> Quadrature:
         """The trapezoid rule, with each face cut at its centre as vertex-based solvers cut it."""
         if self.dim == 2 or np.bincount(self.faces).max() == 1:
-            size = np.linalg.norm(self.element_areas, axis=1, keepdims=True)
-            sums = self._spread(np.c_[self.element_areas, size] / self.elements.shape[1])
+            measures = np.r_[self.element_areas.T, [self.element_sizes]] / self.elements.shape[1]
+            sums = sum(_sum_by(corner, measures, len(self.points)) for corner in self._columns)
         else:
-            sums = self._dual_measures()
-        return Quadrature(self.points, sums[:, :-1], sums[:, -1])
+            sums = sum(map(self._dual_measures, range(3)))
+        return Quadrature(self.points, sums[:-1].T, sums[-1])  # type: ignore[index]
 
-    def _dual_measures(self) -> Real:
+    @cached_property
+    def _face_planes(self) -> tuple[Real, Real]:
+        """The centre and the unit normal of each element's face, (3, m) each."""
+        face, point = distinct_pairs(self.faces, self.elements)
+        centres = _sum_by(face, self.points.T.take(point, axis=1)) / np.bincount(face).clip(min=1)
+        normals = unit(_sum_by(self.faces, self.element_areas.T).T).T
+        return centres.take(self.faces, axis=1), normals.take(self.faces, axis=1)
+
+    def _dual_measures(self, corner: int) -> Real:
         """An edge and its face's centre span a triangle, which the edge's two ends share. The
         edges inside a polygon are met in both directions, and cancel."""
-        pairs = np.unique(self.faces[:, None] * len(self.points) + self.elements)
-        face, point = np.divmod(pairs, len(self.points))
-        centres = _sum_by(face, self.points[point]) / np.bincount(face).clip(min=1)[:, None]
-        spokes = self.points[self.elements] - centres[self.faces, None]
-        spanned = np.cross(spokes, np.roll(spokes, -1, axis=1)) / 2
-        shares = (spanned + np.roll(spanned, 1, axis=1)) / 2
-        facing = unit(_sum_by(self.faces, self.element_areas))[self.faces, None]
-        measures = np.concatenate([shares, (shares * facing).sum(2, keepdims=True)], axis=2)
-        return _sum_by(self.elements.ravel(), measures.reshape(-1, 4), len(self.points))
+        (centres, facing), corners = self._face_planes, self._corners
+        opposite = corners[:, corner - 2] - corners[:, corner - 1]
+        share = _cross(corners[:, corner] - centres, opposite)
+        return _sum_by(self._columns[corner], [*share, _dot(share, facing)], len(self.points)) / 4
 
     @cached_property
     def on_faces(self) -> Quadrature:
         """The midpoint rule of finite-volume solvers, in the order of `np.unique(faces)`."""
-        size = np.linalg.norm(self.element_areas, axis=1, keepdims=True) + 1e-300
-        measures = np.c_[self.points[self.elements].mean(1) * size, self.element_areas, size]
-        sums = _sum_by(self.faces, measures)[np.unique(self.faces)]
+        size = self.element_sizes + 1e-300
+        sums = _sum_by(self.faces, [*self.element_centres.T * size, *self.element_areas.T, size])
+        sums = sums[:, sums[-1] > 0].T
         return Quadrature(sums[:, : self.dim] / sums[:, -1:], sums[:, self.dim : -1], sums[:, -1])
 
     @cached_property
     def normals(self) -> Real:
         """(n, dim) unit normals, weighted by angle so that the triangulation hardly matters."""
-        facing = unit(self.element_areas)
-        if self.elements.shape[1] < 3:
-            return unit(self._spread(facing))
-        corners = self.points[self.elements]
-        edges = unit(np.roll(corners, -1, axis=1) - corners)
-        angles = np.arccos(np.clip(-(edges * np.roll(edges, 1, axis=1)).sum(-1), -1, 1))
-        return unit(self._spread(facing, angles))
+        facing = self.element_areas.T / self.element_sizes.clip(min=1e-300)
+        sums, corners = np.zeros((self.dim, len(self.points))), self._corners
+        for k, own in enumerate(self._columns):
+            angle = 1.0
+            if len(self._columns) == 3:
+                sides = (corners[:, k - step] - corners[:, k] for step in (1, 2))
+                angle = np.arctan2(2 * self.element_sizes, _dot(*sides))
+            sums += _sum_by(own, facing * angle, len(self.points))
+        return unit(sums.T)
 
     @cached_property
     def encloses_fluid(self) -> bool:
@@ -148,20 +171,28 @@ class Wall:
         centres = self.points[self.elements[:, 0]] - self.points.mean(0)
         return bool((centres * self.element_areas).sum() < 0)
 
-    def _spread(self, values: Real, weights: Real | None = None) -> Real:
-        """Add each element's row to its corners."""
-        shares = np.ones(self.elements.shape) if weights is None else weights
-        corners, count = self.elements.ravel(), len(self.points)
-        columns = [np.bincount(corners, (shares * v[:, None]).ravel(), count) for v in values.T]
-        return np.stack(columns, axis=1)
-
 
 def _key(points: Real) -> Real:
     return points @ np.array([1, 2**0.5 * 7, np.pi * 11])[: points.shape[1]]
 
 
-def _sum_by(labels: Index, rows: Real, count: int = 0) -> Real:
-    return np.stack([np.bincount(labels, column, count) for column in rows.T], axis=1)
+def _sum_by(labels: Index, rows: Iterable[Real], count: int = 0) -> Real:
+    return np.stack([np.bincount(labels, row, count) for row in rows])
+
+
+def _dot(a: Real, b: Real) -> Real:
+    return np.einsum("im,im->m", a, b)
+
+
+def _cross(a: Real, b: Real) -> Real:
+    return np.stack([a[k - 2] * b[k - 1] - a[k - 1] * b[k - 2] for k in range(3)])
+
+
+def distinct_pairs(faces: Index, elements: Index) -> tuple[Index, Index]:
+    """Each face with each of its points, once. Sorting is far faster here than `np.unique`."""
+    keys = np.sort(faces[:, None] << 32 | elements, axis=None)
+    keys = keys[np.r_[True, keys[1:] != keys[:-1]]]
+    return keys >> 32, keys & 0xFFFF_FFFF
 
 
 def unit(vectors: Real) -> Real:
