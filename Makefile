@@ -22,4 +22,4 @@ lint: install
 	$(BIN)/mypy
 
 benchmark: install
-	$(BIN)/python -m benchmarks.predict
+	$(BIN)/python -m benchmarks.table

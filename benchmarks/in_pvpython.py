@@ -1,4 +1,4 @@
-"""The filter's part of `benchmarks.predict`."""
+"""The filter's part of `benchmarks.table`."""
 
 import itertools
 import json
@@ -38,4 +38,4 @@ times = {
     "first Apply": first,
 }
 run(flow)
-print(json.dumps({f"Filter, {name}": seconds for name, seconds in times.items()}))
+print(json.dumps(times))

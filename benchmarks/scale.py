@@ -15,7 +15,7 @@ from trainer.config import load_config
 from trainer.train import train
 
 from . import bodies
-from .timing import median_seconds, peak_megabytes, resident_megabytes
+from .timing import median_seconds, peak_megabytes, reset_peak, resident_megabytes
 
 FLOW = {"aoa": 3.06, "mach": 0.8395}
 _CASES, _MEMORY = 312, 1_500_000_000
@@ -34,9 +34,13 @@ def volume(model: Surrogate) -> None:
     for count in 1_000_000, 10_000_000:
         cloud = pv.PolyData()
         cloud.points = bodies.points_around(bodies.wing(200, 60), count)
+        reset_peak()
         before, start = resident_megabytes(), time.perf_counter()
         arrays = model.predict(cloud, wall, **FLOW).arrays
-        seconds, output = time.perf_counter() - start, sum(a.nbytes for a in arrays.values()) / 2**20
+        seconds, output = (
+            time.perf_counter() - start,
+            sum(a.nbytes for a in arrays.values()) / 2**20,
+        )
         beyond = peak_megabytes() - before - output
         print(f"{count:,} points: {seconds:.1f} s, {beyond:.0f} MB beyond the input and the output")
 
@@ -56,7 +60,11 @@ def train_under_limit(path: Path) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
     overrides = ["training.steps=40", "training.cases_per_step=4", "test_share=0.004"]
     start = time.perf_counter()
-    train(load_config(path, [*overrides, "validation_share=0.004"], out=path.with_name("m.safetensors")))
+    train(
+        load_config(
+            path, [*overrides, "validation_share=0.004"], out=path.with_name("m.safetensors")
+        )
+    )
     print(f"Trained and scored in {time.perf_counter() - start:.0f} s, within {_MEMORY / 1e9} GB")
 
 

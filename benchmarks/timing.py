@@ -1,9 +1,11 @@
-"""Timing and memory."""
+"""Timing and memory; the memory as Linux reports it."""
 
-import resource
+import os
+import re
 import statistics
+import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 
@@ -18,10 +20,33 @@ def median_seconds(work: Callable[[], object], repeats: int = 7) -> float:
     return statistics.median(times)
 
 
+def run_timed(command: Sequence[str | os.PathLike[str]]) -> tuple[float, float]:
+    """A program's seconds, and its peak megabytes as last seen while it ran."""
+    peaks = [0.0]
+
+    def run() -> None:
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                peaks.append(_megabytes("VmHWM", process.pid))
+                time.sleep(0.005)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+
+    return median_seconds(run, 3), max(peaks)
+
+
+def _megabytes(key: str, process: int | str = "self") -> float:
+    found = re.search(rf"{key}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) / 1024 if found else 0.0
+
+
+def reset_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return _megabytes("VmHWM")
 
 
 def resident_megabytes() -> float:
-    """On Linux."""
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+    return _megabytes("VmRSS")

@@ -64,6 +64,7 @@ class BoundBody:
         self.wall, self.ports = BoundWall(judge.model, wall), ports
         self.is_half = is_half or len(self.wall.placed.halves) == 1
         self._shape_findings = self.judge.shape(self.wall.body)
+        self._stalls = self.judge.stalls_like(self.wall.body)
         self._at_ports: BoundPoints | None = None
         self._references: tuple[Options, References] | None = None
         if ports and {"Cp", "Velocity"} <= self.card.layout.volume.keys():
@@ -74,7 +75,8 @@ class BoundBody:
         seen = given | {"aoa": (given["aoa"] + pitch + 180) % 360 - 180}
         names = [n for n in given if n in self.card.conditions or conditions.get(n) is not None]
         findings = self.judge.conditions({name: seen[name] for name in names}, pitch)
-        findings = self._shape_findings + (findings or self.judge.together(seen, self.wall.body))
+        findings = findings or self.judge.stall(seen, self._stalls) or self.judge.together(seen)
+        findings = self._shape_findings + findings
         return Question(given, seen, {name: given[name] for name in names}, findings)
 
     def refuse_if_outside(self, findings: list[Finding], options: Options) -> None:

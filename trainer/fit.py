@@ -1,6 +1,7 @@
 """From a store and its splits to a trained model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -23,6 +24,7 @@ from .loop import Loop, Stage
 from .ranks import rank_count
 from .splits import Splits
 from .store import Store
+from .unsettled import read_unsettled
 
 _SCALE_CASES = 256
 _VALIDATION_CASES = 64
@@ -76,6 +78,7 @@ def fit(
     if failure and not progress.curve:
         raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
     experience = experience_of(store, card, splits.train + splits.validation)
+    experience = replace(experience, unsettled=read_unsettled(config.cases, card))
     if base:
         experience = base.experience.joined(experience)
     return Model(card, network, experience), failure

@@ -46,7 +46,7 @@ def airfoils(index: int, seed: int) -> Case:
         changes.append([a * (2 * v - 1) for a, v in zip((0.25, 0.5, 0.6, 0.5), u[7:11])])
         changes.append([0.1 * (2 * v - 1) for v in u[11:15]])
     contour = contours.airfoil(line, 0.06 + 0.14 * u[1], *changes)
-    return _section_case(contour, -5 + 20 * u[0], 2e6 + 4e6 * u[3], 0)
+    return section_case(contour, -5 + 20 * u[0], 2e6 + 4e6 * u[3], 0)
 
 
 def sections(index: int, seed: int) -> Case:
@@ -73,7 +73,7 @@ def sections(index: int, seed: int) -> Case:
     # The database holds some sections twice, so the split goes by the shape and not the name.
     family = [round(200 * abs(values).max()) for values in contours.sides(original, contours.X)]
     split = "test" if zlib.crc32(bytes(family)) % TEST_EVERY == 0 else "train"
-    return _section_case(
+    return section_case(
         contour, float(aoa), reynolds, mach, section=path.stem, base=gap, split=split
     )
 
@@ -102,12 +102,12 @@ def listed(row: Row, folder: Path) -> Case:
     else:
         contour = contours.from_file(folder / section.replace("\\", "/"))[0]
     split = row.cells.get("split", "")
-    return _section_case(
+    return section_case(
         contour, aoa, reynolds, row.number("mach") or 0, section=section, split=split
     )
 
 
-def _section_case(contour: Complex, aoa: float, reynolds: float, mach: float, **more: Any) -> Case:
+def section_case(contour: Complex, aoa: float, reynolds: float, mach: float, **more: Any) -> Case:
     if mach:
         case = compressible(contour, mach, aoa, reynolds, 26 / reynolds, aoa)
     else:

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from ..errors import SurrogateError, did_you_mean
 from ..geometry.body import Body
+from ..geometry.section_flow import thickness_and_camber
 from ..models.card import Card, Range
 from ..models.file import Model
 from .uncertainty import WIDEST_SPREAD
@@ -21,6 +22,11 @@ Verdict = Literal["ok", "caution", "outside"]
 ASSUMED = {"aoa": 0.0, "reynolds": 1e6, "mach": 0.0, "sideslip": 0.0}
 """What a network is given for a condition that its cases did not record."""
 
+UNSETTLED = ("aoa", "mach", "reynolds")
+
+_ALIKE = 0.008
+"""Chords by which the thickness and camber of like sections differ."""
+_FAR_PAST_STALL = 3.0
 _MARGIN = 0.1
 """Share of a range beyond its ends that gets a caution rather than a refusal."""
 _SAME = {"aoa": (0.15, 0.5), "reynolds": (0.02, 0.1), "mach": (0.002, 0.01)}
@@ -115,7 +121,7 @@ class Judge:
                 findings += _graded(abs(value), _SAME[name], reason)
         return findings
 
-    def together(self, values: Mapping[str, float], body: Body) -> list[Finding]:
+    def together(self, values: Mapping[str, float]) -> list[Finding]:
         """Each condition may be in range where their combination is not, as past stall."""
         if len(inputs := self._card.layout.inputs) < 2:
             return []
@@ -123,6 +129,29 @@ class Judge:
         distance = np.sqrt(np.square(self._seen_conditions - at).sum(1).min())
         reason = f"no training case is near this combination of {' and '.join(inputs)}"
         return _graded(distance, (2 * self._usual_condition_distance, math.inf), reason)
+
+    def stalls_like(self, body: Body) -> NDArray:
+        """(n, 3) the conditions at which the CFD stalled on shapes like this one."""
+        if not len(self._seen.unsettled):
+            return np.empty((0, len(UNSETTLED)))
+        conditions, shapes = self._seen.unsettled.tensor_split([len(UNSETTLED)], dim=1)
+        apart = (shapes - thickness_and_camber(body.outline).flatten(1).cpu()).square().mean(1)
+        return conditions[(apart.sqrt() < _ALIKE) | ~shapes.any(1)].numpy()
+
+    def stall(self, values: Mapping[str, float], stalls: NDArray) -> list[Finding]:
+        """A steeper angle, a higher Mach number and a lower Reynolds number all stall sooner."""
+        aoa, mach, reynolds = stalls.T
+        beyond = (values["aoa"] - aoa) * np.sign(aoa)
+        is_past = (beyond >= 0) & (abs(aoa) > 1) & (values["mach"] >= mach - 0.005)
+        is_past &= values["reynolds"] <= 1.5 * reynolds
+        if not is_past.any():
+            return []
+        worst = np.where(is_past, beyond, -1).argmax()
+        reason = (
+            f"on a shape like this the CFD found no steady flow at {aoa[worst]:.3g} degrees, mach "
+            f"{mach[worst]:.2g} and reynolds {reynolds[worst]:.2g}"
+        )
+        return _graded(beyond[worst], (-1, _FAR_PAST_STALL), reason)
 
     def answer(self, spread: float) -> list[Finding]:
         """The network's own doubt, which sees what ranges cannot."""

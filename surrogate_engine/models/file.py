@@ -1,6 +1,6 @@
 """The model file: safetensors with a versioned JSON header. Opening one runs no code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -26,6 +26,8 @@ class Experience:
     """(case, k) each body's signature."""
     conditions: Tensor
     """(case, len(layout.inputs))"""
+    unsettled: Tensor = field(default_factory=lambda: torch.zeros(0))
+    """(case, k) sections on which the CFD stalled: aoa, mach, reynolds, thickness and camber."""
 
     def joined(self, other: "Experience") -> "Experience":
         return Experience(*map(torch.cat, zip(vars(self).values(), vars(other).values())))
