@@ -51,7 +51,7 @@ def airfoils(index: int, seed: int) -> Case:
 
 def sections(index: int, seed: int) -> Case:
     """Smooth variations of the UIUC database's sections, from incompressible to transonic."""
-    files, u = _uiuc_files(seed), sobol(10, index, seed)
+    files, u = uiuc_files(seed), sobol(10, index, seed)
     path = files[index % len(files)]
     try:
         original, gap = contours.from_file(path)
@@ -79,7 +79,7 @@ def sections(index: int, seed: int) -> Case:
 
 
 @cache
-def _uiuc_files(seed: int) -> list[Path]:
+def uiuc_files(seed: int) -> list[Path]:
     package = find_spec("aerosandbox")
     if package is None or package.origin is None:
         raise SurrogateError(

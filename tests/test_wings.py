@@ -1,0 +1,134 @@
+"""The `wing` model, and wings' frames and tables."""
+
+import numpy as np
+import pytest
+import pyvista as pv
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import bodies, onera_m6
+from benchmarks.references import rms, zones
+from surrogate_engine import OutOfRangeError, Surrogate, SurrogateError
+from surrogate_engine.geometry.lifting_line import solve_lifting_line
+from surrogate_engine.geometry.wing import CHORD_STATIONS, STRIPS
+
+from .support import relative
+
+FLOW = {"aoa": 3, "mach": 0.8}
+FORCES = "CL", "CD", "CM"
+
+
+@pytest.fixture(scope="module")
+def wing():
+    return Surrogate.load("wing")
+
+
+@pytest.fixture(scope="module")
+def half():
+    return pv.PolyData.from_regular_faces(*bodies.wing_surface(96, 16))
+
+
+def forces(result):
+    return [result.coefficients[name] for name in FORCES]
+
+
+def mirrored(mesh):
+    return mesh.reflect((0, 1, 0), point=(0, 0, 0))
+
+
+@settings(max_examples=5)
+@given(st.sampled_from([1e-3, 1, 1e3]), st.floats(-10, 10), st.floats(-20, 20))
+def test_units_position_and_pitch(wing, half, unit, pitch, shift):
+    moved = half.rotate_y(pitch).translate([shift, -shift, 1]).scale(unit)
+    area = wing.predict(half, **FLOW).understood["reference_area"] * unit**2
+    result = wing.predict(moved, aoa=3 - pitch, mach=0.8, reference_area=area)
+    expected = wing.predict(half, **FLOW)
+    assert forces(result) == pytest.approx(forces(expected), rel=1e-3)
+    assert relative(result.arrays["AI_Cp"], expected.arrays["AI_Cp"]) < 1e-3
+
+
+def test_left_right_and_whole_agree(wing, half):
+    points = pv.PolyData([[0.6, 0.5, 0.1], [1.5, 1.55, 0.02], [0.2, 0.2, -0.06]])
+    right = wing.predict(points, half, **FLOW)
+    whole = half.merge(mirrored(half))
+    for wall in mirrored(half), whole:
+        left = wing.predict(mirrored(points), wall, **FLOW)
+        assert forces(left) == pytest.approx(forces(right), rel=1e-3)
+        assert left.coefficients["CY"] == pytest.approx(0, abs=1e-5)
+        assert relative(left.arrays["AI_Velocity"] * [1, -1, 1], right.arrays["AI_Velocity"]) < 1e-3
+
+
+def test_any_triangulation(wing, half):
+    expected = wing.predict(half, **FLOW)
+    finer = pv.PolyData.from_regular_faces(*bodies.wing_surface(200, 40))
+    soup = half.triangulate().separate_cells().extract_surface(algorithm=None)
+    for mesh in finer, soup, half.triangulate().fill_holes(10):
+        result = wing.predict(mesh, **FLOW)
+        assert result.verdict == "ok"
+        assert forces(result) == pytest.approx(forces(expected), rel=0.01, abs=5e-4)
+
+
+def test_forces_are_the_integrals_of_the_arrays(wing, half):
+    result = wing.predict(half.triangulate(), **FLOW)
+    mesh = result.mesh.compute_normals().compute_cell_sizes().point_data_to_cell_data()
+    normals = half.triangulate().compute_normals().cell_data["Normals"]
+    force = mesh["Area"] @ (mesh["AI_Cf"] - mesh["AI_Cp"][:, None] * normals)
+    drag = force @ [np.cos(np.radians(3)), 0, np.sin(np.radians(3))]
+    assert drag / result.understood["reference_area"] == pytest.approx(
+        result.coefficients["CD"], rel=1e-3
+    )
+
+
+def test_far_points_tend_to_the_free_stream(wing, half):
+    result = wing.predict(pv.PolyData(100 * np.r_[np.eye(3), -np.eye(3)]), half, **FLOW)
+    assert np.abs(result.arrays["AI_Cp"]).max() < 1e-3
+    assert result.arrays["AI_Velocity"] == pytest.approx(
+        np.tile([0.9986, 0, 0.0523], (6, 1)), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda half: pv.Cube(x_length=4, y_length=1.8, z_length=1.4).triangulate().subdivide(2),
+        lambda half: pv.Sphere(),
+        lambda half: half.reflect((1, 0, 0)),
+        lambda half: half.scale([1, 1, 2]),
+        lambda half: half.scale([1, 4, 1]),
+        lambda half: half.merge(mirrored(half).scale([1, 1, 1.3])),
+    ],
+    ids=["box", "sphere", "reversed", "thick", "slender", "unequal halves"],
+)
+def test_other_bodies_are_refused(wing, half, change):
+    with pytest.raises(OutOfRangeError, match="train"):
+        wing.predict(change(half), **FLOW)
+
+
+def test_the_loading_sums_to_the_lift_and_cuts_run_round(wing, half):
+    result = wing.predict(half, **FLOW)
+    loading, cuts = result.loading(), result.sections([0.5])
+    lift = np.trapezoid(loading["cl"] * loading["chord"], loading["span"] * half.bounds[3])
+    assert lift / result.understood["reference_area"] == pytest.approx(
+        result.coefficients["CL"], rel=0.01
+    )
+    assert cuts["x/c"][[0, -1]] == pytest.approx(1)
+    assert cuts["upper"][cuts["Cp"].argmin()]
+    with pytest.raises(SurrogateError, match="from 0"):
+        result.sections([50])
+
+
+def test_a_long_lifting_line_has_thin_airfoil_lift():
+    y, flat = 200 * np.sin(np.linspace(0, 1.5, STRIPS)), np.zeros((len(CHORD_STATIONS), STRIPS))
+    arc = flat + (4 * 0.02 * CHORD_STATIONS * (1 - CHORD_STATIONS))[:, None]
+    lifts = solve_lifting_line(np.r_[[y, 0 * y, 1 + 0 * y], arc, flat])[:, 0]
+    assert lifts[3:] == pytest.approx(2 * np.pi / np.array([1, 0.75, 0.5]), rel=0.02)
+    assert lifts[0] == pytest.approx(4 * np.pi * 0.02, rel=0.02)
+
+
+def test_the_onera_m6_tunnel(wing, data):
+    folder = data / "public" / "onera-m6"
+    result = wing.predict(folder / "oneram6_surface.stl", **onera_m6.FLOW)
+    taps = list(zones(folder / "case_2308.dat").values())
+    cuts = result.sections(np.array(onera_m6.SPANS) * 1.1963 / 1.216)
+    assert result.verdict == "ok"
+    assert rms(onera_m6.at_sections(cuts, taps) - np.concatenate(taps)[:, 4]) < 0.09
