@@ -5,31 +5,21 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from .bundle import Bundle
 from .lifting_line import BETAS
-from .wing_stations import Strips, at_rows, columns, loft
+from .wing_stations import COLUMNS, Strips, at_rows, columns
 
 FEATURES, SUMMARY = 30, 2
 
 
 @dataclass(frozen=True)
 class WingFlow(Bundle):
-    """At the stations, (case, k, ROWS, COLUMNS)."""
-
-    position: Tensor
-    measures: Tensor
-    """Area vectors and wetted areas."""
-    cp: Tensor
-    """Of the lift alone."""
-    local_lift: Tensor
-    momentum_thickness: Tensor
-    features: Tensor
+    table: Tensor
+    """(case, FEATURES + 3, ROWS, COLUMNS); after the features, the Cp of the lift alone, the
+    momentum thickness and the local lift coefficient."""
     summary: Tensor
     """(case, k) figures of the whole flow."""
-    area: Tensor
-    """(case,) of the planform."""
     drag: Tensor
     """(case,) friction and induced, over the dynamic pressure."""
 
@@ -62,24 +52,14 @@ def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor)
         (aoa + twist) * (angle / 0.3).square().neg().clamp(min=-30).exp(), across * thickness,
     ]  # fmt: skip
 
-    position = loft(strips)
-    corners = position[..., 1:, 1:] - position[..., :-1, :-1]
-    quads = torch.linalg.cross(position[..., :-1, 1:] - position[..., 1:, :-1], corners, dim=1) / 8
-    quads = pad(torch.cat([quads, quads.square().sum(1, keepdim=True).sqrt()], dim=1), (1, 1, 1, 1))
-    quads = quads[..., 1:] + quads[..., :-1]
     area = torch.trapezoid(chord, y, dim=1).flatten()
     total = torch.trapezoid(lift * chord, y, dim=1).flatten() / area
     induced = total.square() * area / (2 * math.pi * span.flatten().square())
     run = (x + 0.002) * chord.clamp(min=1e-3)
-    full = torch.zeros_like(position[:, 0])
-    return WingFlow(
-        position,
-        quads[..., 1:, :] + quads[..., :-1, :],
-        cp=-loading[:, None],
-        local_lift=(lift + full)[:, None],
-        momentum_thickness=(0.036 * run * (reynolds * run) ** -0.2)[:, None],
-        features=torch.stack([part.expand_as(full) for part in features], dim=1),
-        summary=torch.stack([total, induced], dim=1),
-        area=area,
-        drag=area * (0.22 * reynolds.flatten() ** -0.2 + induced),
-    )
+    parts = [*features, -loading, 0.036 * run * (reynolds * run) ** -0.2, lift]
+    table = torch.stack([part.expand_as(loading) for part in parts], dim=1)
+    # The two sides are one where they meet, along the tail and the tip.
+    for edge in table[..., :: COLUMNS - 1], table[..., -1, :]:
+        edge.copy_((edge + edge.flip(-1)) / 2)
+    drag = area * (0.22 * reynolds.flatten() ** -0.2 + induced)
+    return WingFlow(table, torch.stack([total, induced], dim=1), drag)

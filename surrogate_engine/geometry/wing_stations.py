@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from scipy.interpolate import CubicSpline
 from torch import Tensor
-from torch.nn.functional import grid_sample
+from torch.nn.functional import grid_sample, pad
 
 from .bundle import Bundle
 from .lifting_line import BETAS
@@ -107,6 +107,15 @@ def loft(strips: Tensor) -> Tensor:
     half = rows.thickness.mT @ spread * (chord * closing) * (angle.sign() / 2)
     x = nose + chord * (1 - angle.cos()) / 2
     return torch.stack([x, y.expand_as(x), rows.mean_line.mT @ spread + half], dim=1)
+
+
+def measures_of_loft(surface: Tensor) -> Tensor:
+    """The area vector and the wetted area that each station stands for."""
+    falling = surface[..., :-1, 1:] - surface[..., 1:, :-1]
+    quads = torch.linalg.cross(falling, surface[..., 1:, 1:] - surface[..., :-1, :-1], dim=1) / 8
+    quads = pad(torch.cat([quads, quads.square().sum(1, keepdim=True).sqrt()], dim=1), (1, 1, 1, 1))
+    quads = quads[..., 1:] + quads[..., :-1]
+    return quads[..., 1:, :] + quads[..., :-1, :]
 
 
 def lofted_wall(strips: Tensor) -> Wall:

@@ -1,5 +1,7 @@
 """A section's wall fields and loads, as corrections to classical theory at its stations."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -80,7 +82,7 @@ def section_state(
     cf = fields.get("Cf", flow.cf * flow.tangent)
     layer = layer_table(fields["Cp"], cf, flow.momentum_thickness).detach()
     lift = to_wind_axes(loads, conditions["aoa"])[:, 1].detach()
-    return WallState(conditions, code, loads, fields, layer, lift)
+    return WallState(conditions, code, loads, fields, partial(at_stations, layer), lift)
 
 
 def interpolate_stations(fields: Fields, points: Points) -> Fields:

@@ -1,5 +1,6 @@
 """The flow off the wall, as a correction to first guesses that obey no-slip exactly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import torch
@@ -12,8 +13,7 @@ from ..geometry.features import (
     lifting_flow_features,
     wall_units,
 )
-from ..geometry.points import Points, at_stations
-from ..geometry.wing_stations import lookup
+from ..geometry.points import Points
 from .field_loss import FieldScales
 from .network import Batch, Fields, Layout, State
 from .trunk import Trunk
@@ -35,9 +35,10 @@ class VolumePoints(Bundle):
 class WallState(State):
     stations: Fields
     """The wall's fields at a section's or a wing's stations."""
-    layer: Tensor | None
-    """Their `layer_table`; a wing's ends with its local lift."""
+    layer_at: Callable[[Tensor], Tensor] | None
+    """The `layer_table` at places among them; a wing's ends with its local lift."""
     lift: Tensor | None
+    """Of a section."""
     doubt: Tensor | float = field(default=1.0, kw_only=True)
     """By how much this case's spreads are wider than usual."""
 
@@ -66,12 +67,13 @@ class VolumeField(nn.Module):
         reynolds, inflow = state.conditions["reynolds"], self.layout.inflow(state.conditions)
         y_plus = wall_units(distance, reynolds)
         slip = y_plus / (y_plus + 8)
-        if state.layer is not None:
+        if state.layer_at:
+            local = state.layer_at(prepared.place)
             if state.lift is None:
-                local, lift = lookup(state.layer, prepared.place).tensor_split([-1], dim=1)
+                local, lift = local.tensor_split([-1], dim=1)
                 lift = lift * (1 - fixed[:, 6:7].clamp(min=0)) ** 2  # It fades beyond the tip.
             else:
-                local, lift = at_stations(state.layer, prepared.place), state.lift[:, None, None]
+                lift = state.lift[:, None, None]
             moving, cp, velocity = lifting_flow_features(
                 distance, fixed, local, inflow, reynolds, lift
             )
