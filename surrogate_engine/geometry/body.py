@@ -11,12 +11,11 @@ from torch import Tensor
 
 from .bundle import Bundle
 from .inviscid import solve_surface_speed
-from .lifting_line import solve_lifting_line
 from .nearest import find_nearest
 from .section import fit_section
 from .wall import Index, Real, Wall
 from .wing import fit_wing
-from .wing_stations import lofted_wall, wing_signature
+from .wing_stations import lofted_wall, pack_strips, wing_signature
 
 PROBES = 1024
 ANCHORS = 256
@@ -138,7 +137,7 @@ def place(wall: Wall, space: Space) -> PlacedWall:
     elif space.kind == "wing":
         wing = fit_wing(wall)
         frame, halves = Frame(wing.origin, wing.axes, wing.root_chord), wing.halves
-        strips = torch.from_numpy(np.r_[wing.strips, solve_lifting_line(wing.strips)]).float()
+        strips = pack_strips(wing)
     else:
         frame = Frame(np.array(space.origin), np.eye(space.dim), space.length)
     areas = wall.point_areas

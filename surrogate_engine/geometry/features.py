@@ -10,7 +10,6 @@ from torch import Tensor
 
 from .body import Body
 from .points import Points, at_stations
-from .wing import CAP
 from .wing_stations import locate, section_coordinates
 
 _LAYERS = (0.004, 0.03, 0.2)
@@ -37,9 +36,10 @@ def fixed_features(body: Body, points: Points) -> tuple[Tensor, Tensor]:
         place = locate(body.strips, position - distance * points.direction, points.normal)
         _, x, z = section_coordinates(body.strips, position)
         y = position[:, 1:2]
-        beyond = y - body.strips[:, :1, -1:] - CAP
+        beyond = y - body.strips[:, :1, -1:]
         tip = (beyond * beyond + z * z + 1e-5).log()
-        own = [x, z, _soften(beyond * 5), _soften(y), direction, *_from_edges(x, z), tip, place]
+        own = [x, z, _soften(beyond * 5), _soften(y), points.direction, *_from_edges(x, z)]
+        own += [tip, (beyond.abs() / -0.003).clamp(min=-30).exp(), place[:, :1].abs(), place[:, 1:]]
     elif body.outline.numel():
         step = torch.gradient(body.outline, dim=2)[0]
         tangent = at_stations(step / step.square().sum(1, keepdim=True).sqrt(), points.station)

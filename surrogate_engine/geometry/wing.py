@@ -10,14 +10,15 @@ import numpy as np
 from ..errors import OWN_BODIES, OutOfRangeError
 from .wall import Index, Real, Wall
 
-STRIPS = 21
+STRIPS, ROWS = 21, 25
+"""Cuts through whole sections, and with those through the tip's cap."""
 CAP = 0.04
-"""Root chords from the tip, within which the wing may round off; the last cut lies there."""
+"""Root chords from the tip, within which the wing may round off; the last section lies there."""
 CROWDING = 1.2
 """Cuts stand at the sines of equal steps up to this angle, so closer together at the tip."""
 CHORD_ANGLES = np.linspace(0, np.pi, 17)
 CHORD_STATIONS = (1 - np.cos(CHORD_ANGLES)) / 2
-_OFF_ROOT = 1e-4
+_OFF_ROOT, _OFF_TIP = 1e-4, 1e-5
 _THICKEST = 0.35
 _HALVES_DIFFER = 0.004
 
@@ -52,6 +53,8 @@ class Planform:
     strips: Real
     """(3 + 2 stations, STRIPS) y, leading edge, chord and the mean line's heights, in root
     chords; then the thicknesses, in local chords."""
+    cap: Real
+    """(3, ROWS - STRIPS) y, leading edge and chord."""
 
 
 def fit_wing(wall: Wall) -> Planform:
@@ -79,9 +82,13 @@ def fit_wing(wall: Wall) -> Planform:
     strips = np.mean(sides, axis=0)
     if strips[-len(CHORD_STATIONS) :].max() > _THICKEST:
         raise _no_wing("its sections are too thick")
+    beyond = span - CAP * chord * np.linspace(1, 0, ROWS - STRIPS + 1)[1:]
+    cuts = cut_across(wall, root + halves[0] * beyond.clip(max=span * (1 - _OFF_TIP)))
+    edges = [cut.turned(turn, nose, chord).points[:, 0] for cut in cuts]
+    cap = np.array([beyond / chord, [x.min() for x in edges], [np.ptp(x) for x in edges]])
     axes = np.eye(3)
     axes[::2, ::2] = turn
-    return Planform(np.array([nose[0], root, nose[1]]), axes, chord, halves, strips)
+    return Planform(np.array([nose[0], root, nose[1]]), axes, chord, halves, strips, cap)
 
 
 def _no_wing(cause: str) -> OutOfRangeError:

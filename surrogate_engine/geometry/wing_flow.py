@@ -8,9 +8,9 @@ from torch import Tensor
 
 from .bundle import Bundle
 from .lifting_line import BETAS
-from .wing_stations import COLUMNS, Strips, at_rows, columns
+from .wing_stations import COLUMNS, Strips, columns
 
-FEATURES, SUMMARY = 30, 2
+FEATURES, SUMMARY = 33, 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class WingFlow(Bundle):
 
 def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor) -> WingFlow:
     aoa, reynolds, mach = (t[:, None, None] for t in (aoa.deg2rad(), reynolds, mach))
-    rows, (angle, spread, slope) = Strips.unpack(at_rows(strips)), columns(strips.device)
+    rows, (angle, spread, slope) = Strips.unpack(strips), columns(strips.device)
     y, nose, chord = (part.mT for part in (rows.y, rows.nose, rows.chord))
     beta = (1 - mach.clamp(max=0.92) ** 2).sqrt()
     shares = [math.prod((beta - b) / (own - b) for b in BETAS if b != own) for own in BETAS]
@@ -42,6 +42,7 @@ def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor)
     sweep = (nose[:, -1:] + (chord[:, -1:] - 1) * x) / span
     across = mach * (1 + sweep.square()).rsqrt()
     loading = lift * side * ((1 - x) / (x + 0.02)).sqrt() / math.pi
+    edge = (to_tip < 1e-4).float()
     features = [
         x, side, angle.sin(), (x + 0.003).log(), (1.003 - x).log(), (angle / 0.5).tanh(),
         *(wave(k * angle) for k in (2, 4) for wave in (torch.sin, torch.cos)),
@@ -50,6 +51,7 @@ def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor)
         lift, lift * side, loading, (aoa + twist) * side, flap * side, flap,
         (camber_slope + twist) * side, thickness, rows.thickness.mT @ slope,
         (aoa + twist) * (angle / 0.3).square().neg().clamp(min=-30).exp(), across * thickness,
+        edge, edge * (angle / 0.06).square().neg().clamp(min=-30).exp(), edge * (angle.abs() + 0.1).log(),
     ]  # fmt: skip
 
     area = torch.trapezoid(chord, y, dim=1).flatten()

@@ -15,11 +15,11 @@ from torch import Tensor
 from torch.nn.functional import grid_sample, pad
 
 from .bundle import Bundle
-from .lifting_line import BETAS
+from .lifting_line import BETAS, solve_lifting_line
 from .wall import Wall
-from .wing import CAP, CHORD_ANGLES, CHORD_STATIONS, CROWDING, STRIPS
+from .wing import CAP, CHORD_ANGLES, CHORD_STATIONS, CROWDING, ROWS, STRIPS, Planform
 
-ROWS, COLUMNS = STRIPS + 4, 161
+COLUMNS = 161
 _FOCUS = 0.007
 """Chords behind the nose; about half a nose's radius, so that the angle runs evenly round it."""
 _NOSE_CROWDING = 0.6
@@ -27,7 +27,7 @@ _NOSE_CROWDING = 0.6
 
 @dataclass(frozen=True)
 class Strips(Bundle):
-    """`Body.strips` by name: (case, k, n), at the cuts or anywhere along the span."""
+    """`Body.strips` by name: (case, k, ROWS). Over the cap the last section runs on."""
 
     y: Tensor
     nose: Tensor
@@ -36,26 +36,32 @@ class Strips(Bundle):
     thickness: Tensor
     lift: Tensor
     lift_slope: Tensor
+    outline: Tensor
+    """The nose and the chord as they are, over the cap too."""
 
     @staticmethod
     def unpack(packed: Tensor) -> "Strips":
         stations, betas = len(CHORD_STATIONS), len(BETAS)
-        return Strips(*packed.split([1, 1, 1, stations, stations, betas, betas], dim=1))
+        return Strips(*packed.split([1, 1, 1, stations, stations, betas, betas, 2], dim=1))
+
+
+def pack_strips(wing: Planform) -> Tensor:
+    cuts = np.r_[wing.strips, solve_lifting_line(wing.strips)]
+    rows, step = np.pad(cuts, [(0, 0), (0, ROWS - STRIPS)], "edge"), cuts[:3, -1] - cuts[:3, -3]
+    rows[:3, STRIPS:] += np.outer(step / step[0], wing.cap[0] - cuts[0, -1])
+    return torch.from_numpy(np.r_[rows, np.c_[cuts[1:3], wing.cap[1:]]]).float()
 
 
 def _row_of(strips: Tensor, y: Tensor) -> Tensor:
-    last = strips[:, :1, -1:]
+    """From -1 to 1."""
+    last = strips[:, :1, STRIPS - 1 : STRIPS]
     inboard = ((y / last).clamp(0, 1) * math.sin(CROWDING)).asin() * ((STRIPS - 1) / CROWDING)
-    return inboard + ((y - last) / CAP).clamp(0, 1) * (ROWS - STRIPS)
+    return (inboard + ((y - last) / CAP).clamp(0, 1) * (ROWS - STRIPS)) * (2 / (ROWS - 1)) - 1
 
 
-def at_rows(strips: Tensor) -> Tensor:
-    """`Body.strips` at every row. Over the cap the last section stays, and the edges run on."""
-    beyond = torch.linspace(0, CAP, ROWS - STRIPS + 1, device=strips.device)[1:]
-    last, step = strips[..., -1:], strips[..., -1:] - strips[..., -3:-2]
-    edges = last[:, :3] + step[:, :3] / step[:, :1] * beyond
-    cap = torch.cat([edges, last[:, 3:].expand(-1, -1, len(beyond))], dim=1)
-    return torch.cat([strips, cap], dim=2)
+def _open_share(strips: Tensor, y: Tensor) -> Tensor:
+    """What is left of the thickness: one, and none at the tip."""
+    return 1 - ((y - strips[:, :1, STRIPS - 1 : STRIPS]) / CAP).clamp(0, 1) ** 4
 
 
 def lookup(table: Tensor, place: Tensor) -> Tensor:
@@ -67,19 +73,21 @@ def lookup(table: Tensor, place: Tensor) -> Tensor:
 def section_coordinates(strips: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The row, from -1 to 1, and local chords behind the nose and above the mean line."""
     x, y, z = position.split(1, dim=1)
-    row, rows = _row_of(strips, y) * (2 / (ROWS - 1)) - 1, Strips.unpack(at_rows(strips))
-    edges = torch.cat([rows.nose, rows.chord], dim=1)[..., None]
-    nose, chord = lookup(edges, torch.cat([0 * row, row], dim=1)).split(1, dim=1)
-    aft = (x - nose) / chord.clamp(min=1e-3)
+    row, rows = _row_of(strips, y), Strips.unpack(strips)
+    nose, chord = lookup(rows.outline[..., None], torch.cat([0 * row, row], dim=1)).split(1, dim=1)
+    chord = chord.maximum(rows.chord[..., -1:] / 2).clamp(min=1e-3)
+    aft = (x - nose) / chord
     along = (1 - 2 * aft).clamp(-1, 1).acos() * (2 / math.pi) - 1
     mean = lookup(rows.mean_line.mT[:, None], torch.cat([along, row], dim=1))
-    return row, aft, (z - mean) / chord.clamp(min=1e-3)
+    return row, aft, (z - mean) / chord
 
 
 def locate(strips: Tensor, position: Tensor, normal: Tensor) -> Tensor:
     """(case, 2, n) the places of wall points, for `lookup`."""
     row, aft, above = section_coordinates(strips, position)
-    cosine = (torch.hypot(aft - 1, above) - torch.hypot(aft - _FOCUS, above)) / (1 - _FOCUS)
+    share = _open_share(strips, position[:, 1:2])
+    focus, height = _FOCUS * share, above * share
+    cosine = (torch.hypot(aft - 1, height) - torch.hypot(aft - focus, height)) / (1 - focus)
     share = cosine.clamp(-1, 1).acos() / math.pi
     share = (1 + _NOSE_CROWDING) * share / (1 + _NOSE_CROWDING * share)
     # Towards the thin tail only the normal tells the sides apart.
@@ -101,10 +109,9 @@ def columns(device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
 
 def loft(strips: Tensor) -> Tensor:
     """(case, 3, ROWS, COLUMNS) the smooth half wing through the cuts, closed at its tip."""
-    rows, (angle, spread, _) = Strips.unpack(at_rows(strips)), columns(strips.device)
+    rows, (angle, spread, _) = Strips.unpack(strips), columns(strips.device)
     y, nose, chord = (part.mT for part in (rows.y, rows.nose, rows.chord))
-    closing = (1 - ((y - y[:, STRIPS - 1 : STRIPS]) / CAP).clamp(0, 1) ** 4).clamp(min=0)
-    half = rows.thickness.mT @ spread * (chord * closing) * (angle.sign() / 2)
+    half = rows.thickness.mT @ spread * (chord * _open_share(strips, y)) * (angle.sign() / 2)
     x = nose + chord * (1 - angle.cos()) / 2
     return torch.stack([x, y.expand_as(x), rows.mean_line.mT @ spread + half], dim=1)
 
@@ -129,7 +136,7 @@ def lofted_wall(strips: Tensor) -> Wall:
 
 def wing_signature(strips: Tensor) -> Tensor:
     """Sixteen figures at each of eight cuts of one wing, weighted by their effect on the flow."""
-    cuts = Strips.unpack(strips[None, :, -15::2]).map(lambda part: part[0])
+    cuts = Strips.unpack(strips[None, :, STRIPS - 15 : STRIPS : 2]).map(lambda part: part[0])
     camber = (cuts.mean_line - cuts.mean_line[:1]) / cuts.chord
     twist = camber[8:9] * -2
     camber = camber + twist * torch.tensor(CHORD_STATIONS)[:, None]

@@ -51,7 +51,7 @@ class VolumeField(nn.Module):
         self.layout, self.widths = layout, layout.volume
         self.scales = FieldScales(layout.volume)
         dim = layout.space.dim
-        features = {"section": 14, "wing": 18, "general": 4 + 9 * dim}[layout.space.kind]
+        features = {"section": 14, "wing": 19, "general": 4 + 9 * dim}[layout.space.kind]
         features += 9 + 3 * dim if has_stations else 2
         self.trunk = Trunk(
             features, code, width, depth, sum(self.widths.values()), len(self.widths)

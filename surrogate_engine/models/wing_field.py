@@ -16,8 +16,9 @@ from ..geometry.body import Body
 from ..geometry.bundle import constant
 from ..geometry.features import inflow_direction, layer_table
 from ..geometry.points import Points
+from ..geometry.wing import ROWS
 from ..geometry.wing_flow import WingFlow, solve_wing_flow
-from ..geometry.wing_stations import COLUMNS, ROWS, locate, loft, lookup, measures_of_loft
+from ..geometry.wing_stations import COLUMNS, locate, loft, lookup, measures_of_loft
 from .field import Field, consensus
 from .layers import Standardiser
 from .network import Batch, Conditions, Fields, Layout, Sampling
