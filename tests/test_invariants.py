@@ -78,7 +78,7 @@ def test_a_symmetric_section_has_a_symmetric_polar(airfoil):
 
 def test_chunks_and_company_change_nothing(airfoil, original, monkeypatch):
     mesh, expected = original
-    monkeypatch.setattr(inference, "CHUNK", 150)
+    monkeypatch.setattr(inference, "chunk_size", lambda device: 150)
     result = airfoil.predict(pv.PolyData(mesh.points[::7]), wall=find_wall(mesh), **FLOW)
     assert max(relative(result.mesh[name], expected.mesh[name][::7]) for name in ARRAYS) < 1e-5
 

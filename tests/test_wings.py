@@ -54,6 +54,7 @@ def test_left_right_and_whole_agree(wing, half):
     for wall in mirrored(half), whole:
         left = wing.predict(mirrored(points), wall, **FLOW)
         assert forces(left) == pytest.approx(forces(right), rel=1e-3)
+        assert np.abs(wing.predict(wall, **FLOW).arrays["AI_Cp"]).max() < 2
         assert left.coefficients["CY"] == pytest.approx(0, abs=1e-5)
         assert relative(left.arrays["AI_Velocity"] * [1, -1, 1], right.arrays["AI_Velocity"]) < 1e-3
 

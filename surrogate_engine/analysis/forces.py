@@ -107,7 +107,8 @@ def conserving_modes(position: Tensor, measures: Tensor, which: slice) -> Tensor
     force = -measures[:, :-1]
     dyad = (force[:, :, None] * position[:, None]).flatten(1, 2)
     loads = torch.cat([force, _moment(dyad, force.shape[1], 1)], dim=1)[:, which]
-    modes = loads / measures[:, -1:].clamp(min=1e-300)
+    # A folded face at a sharp tip can leave a point less wetted area than its area vector has.
+    modes = loads / measures[:, -1:].maximum(force.square().sum(1, True).sqrt()).clamp(min=1e-300)
     # Pressure gives a sphere no moment, and a plate no drag.
     return torch.linalg.pinv((loads @ modes.mT).cpu(), rtol=1e-5, hermitian=True).to(modes) @ modes
 

@@ -15,7 +15,7 @@ from ..geometry.body import PlacedWall
 from ..geometry.section import PANELS
 from ..geometry.wall import Real, Wall
 
-_SECTION_BUMPS, _OTHER_BUMPS = 44, 40
+_SECTION_BUMPS, _OTHER_BUMPS = 120, 40
 _STEP = 5e-5
 """In body lengths."""
 
@@ -38,8 +38,11 @@ def normal_gradients(
 def _bumps(placed: PlacedWall) -> Real:
     """(bump, point)"""
     if placed.body.outline.numel():
-        knots = np.r_[0, 0, 0, np.linspace(0, PANELS, _SECTION_BUMPS - 2), [PANELS] * 3]
-        return BSpline.design_matrix(placed.stations.clip(0, PANELS), knots, 3).toarray().T
+        # The stations crowd at the nose and the tail; bumps must be fine in between too.
+        steps = placed.body.outline[0].diff(dim=1).norm(dim=0).double().numpy() + 0.006
+        along = np.interp(placed.stations, np.arange(PANELS + 1), np.r_[0, steps.cumsum()])
+        knots = np.r_[0, 0, 0, np.linspace(0, 1, _SECTION_BUMPS - 2), 1, 1, 1]
+        return BSpline.design_matrix((along / steps.sum()).clip(0, 1), knots, 3).toarray().T
     # The normal keeps the two sides of a thin body apart; a wing's halves move together.
     size = np.ptp(placed.wall.bounds, axis=0).max()
     places = np.c_[placed.wall.points / size, 0.15 * placed.wall.normals]

@@ -14,6 +14,7 @@ from torch import Tensor
 from ..errors import SurrogateError, did_you_mean
 from ..geometry.body import Body
 from ..geometry.section_flow import thickness_and_camber
+from ..geometry.wing_stations import SIGNATURE_NAMES
 from ..models.card import Card, Range
 from ..models.file import Model
 from .uncertainty import WIDEST_SPREAD
@@ -35,6 +36,7 @@ _SAME["sideslip"] = _SAME["aoa"]
 _SCALES: dict[str, np.ufunc] = {"reynolds": np.log, "mach": np.square}
 _INCOMPRESSIBLE = (0.15, 0.3)
 _SAME_SHAPE = (6e-4, 2e-3)
+_FIGURE_SLACK, _FIGURE_EXCESS = 0.04, (0.1, 0.4)
 _DOUBTFUL = (1.5, 10.0)
 _THICK_BASE = (0.004, 0.015)
 
@@ -82,7 +84,7 @@ def _number(name: str, value: float) -> float:
 def network_conditions(card: Card, values: Mapping[str, float]) -> dict[str, float]:
     """A condition that never varied is only checked: the network gets its value in training."""
     trained = ASSUMED | {name: span.low for name, span in card.conditions.items()}
-    return trained | {name: values[name] for name in ("aoa", *card.layout.inputs)}
+    return trained | {n: values.get(n, 0.0) for n in ("aoa", *card.layout.inputs)}
 
 
 def _graded(distance: float, limits: tuple[float, float], reason: str) -> list[Finding]:
@@ -96,16 +98,29 @@ class Judge:
         self.model, self._card, self._seen = model, model.card, model.experience
 
     def shape(self, body: Body) -> list[Finding]:
+        if self._card.layout.space.kind == "wing" and (findings := self._wing_figures(body)):
+            return findings
         distance = float(self._shape_distances(body).min())
         usual = self._usual_shape_distance
         limits = max(1.5 * usual, _SAME_SHAPE[0]), max(5 * usual, _SAME_SHAPE[1])
         known = "the nearest training shape" if usual else "the one body that the model knows"
         reason = f"the shape differs from {known} by {distance:.1%} of its length"
+        if self._card.layout.space.kind == "wing":
+            reason = "no training wing has this combination of planform, twist and sections"
         if self._card.layout.space.kind == "general":
             reason += " (it must have the training meshes' units and position)"
         gap = float(body.gap)
         blunt = f"the trailing edge is {gap:.1%} of the chord thick, and is treated as sharp"
         return _graded(distance, limits, reason) + _graded(gap, _THICK_BASE, blunt)
+
+    def _wing_figures(self, body: Body) -> list[Finding]:
+        """One figure far from its range hides in a distance over all of them."""
+        seen, own = self._seen.shapes, body.signature[0].cpu()
+        low, high = seen.amin(0), seen.amax(0)
+        excess = torch.maximum(low - own, own - high) / (high - low + _FIGURE_SLACK)
+        worst, which = excess.view(len(SIGNATURE_NAMES), -1).amax(1).max(0)
+        reason = f"the wing's {SIGNATURE_NAMES[which]} is outside the range of the training wings"
+        return _graded(float(worst), _FIGURE_EXCESS, reason)
 
     def conditions(self, values: Mapping[str, float], pitch: float) -> list[Finding]:
         """`aoa` is in the body frame."""

@@ -44,6 +44,9 @@ def find_nearest(wall: Wall, queries: Real) -> Nearest:
         facing = _gather(wall.element_areas, torch.from_numpy(element))
         side = _dot(offset, torch.where(weights.amin(0) > 1e-9, facing, normal))
         behind = np.flatnonzero(side.numpy() < 0)
+        if not wall.encloses_fluid:
+            low, high = wall.bounds
+            behind = behind[((queries[behind] >= low) & (queries[behind] <= high)).all(1)]
         distance[behind[_is_solid(wall, queries[behind])]] *= -1
     return Nearest(
         element, corners.numpy(), weights.numpy(), offset.numpy(), normal.numpy(), distance

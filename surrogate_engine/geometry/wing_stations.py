@@ -134,6 +134,9 @@ def lofted_wall(strips: Tensor) -> Wall:
     return Wall(grid.reshape(-1, 3), triangles, np.arange(len(triangles)))
 
 
+SIGNATURE_NAMES = ("span", "sweep", "taper", "twist", "dihedral", *["camber"] * 5, *["thickness"] * 6)
+
+
 def wing_signature(strips: Tensor) -> Tensor:
     """Sixteen figures at each of eight cuts of one wing, weighted by their effect on the flow."""
     cuts = Strips.unpack(strips[None, :, STRIPS - 15 : STRIPS : 2]).map(lambda part: part[0])
