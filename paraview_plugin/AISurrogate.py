@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import sys
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,32 +16,35 @@ if str(Path(__file__).resolve().parent) not in sys.path:
     sys.path.append(str(Path(__file__).resolve().parent))
 
 if TYPE_CHECKING:
-    from paraview_plugin.aisurrogate import FilterError, composite, datasets, link, panel, ranks
+    from paraview_plugin.aisurrogate import (
+        CHARTS,
+        FilterError,
+        composite,
+        datasets,
+        link,
+        panel,
+        ranks,
+    )
 else:
-    from aisurrogate import FilterError, composite, datasets, link, panel, ranks
+    from aisurrogate import CHARTS, FilterError, composite, datasets, link, panel, ranks
 
 paraview_plugin_name = "AISurrogate"
 
-_OUTPUTS = ("vtkDataObject", "vtkTable", "vtkUnstructuredGrid")
-_STANDARD = {"aoa", "reynolds", "mach"}
+_OUTPUTS = ("vtkDataObject", "vtkTable", "vtkUnstructuredGrid", *["vtkTable"] * len(CHARTS))
+
+_HINTS = '<OutputPort index="1" name="Coefficients" type="text"/>' + "".join(
+    f'<View type="None" port="{port}"/>'  # Or each table opens a spreadsheet at the first Apply.
+    for port in CHARTS.values()
+)
 
 
 def _failure(reason: str) -> dict[str, Any]:
     return {"verdict": "failed", "reason": reason}
 
 
-def _summary(row: dict[str, Any]) -> str:
-    """The table's first cell, which ParaView shows in the render view."""
-    if row["verdict"] == "failed":
-        return "No prediction"
-    forces = "   ".join(f"{name} {row[name]:.4f}" for name in ("CL", "CD", "CM") if name in row)
-    judged = f"{row['model']}: {row['verdict']}" + f" ({row['reason']})" * bool(row["reason"])
-    return f"{forces}\n{textwrap.fill(judged, 70)}"
-
-
 @smproxy.filter(name="AISurrogate", label="AI Surrogate")
 @smproperty.xml(panel.XML)
-@smhint.xml('<OutputPort index="1" name="Coefficients" type="text"/>')
+@smhint.xml(_HINTS)
 @panel.with_setters
 class AISurrogateFilter(VTKPythonAlgorithmBase):
     """Predicts Cp, Cf, velocity and forces on a mesh with a neural surrogate of RANS."""
@@ -53,6 +55,7 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
         self._link = link.Link()
         self._row = _failure("The filter has not run. Check its input.")
         self._warning = ""
+        self._charts: dict[str, Any] = {}
 
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         info.Set(vtkAlgorithm.INPUT_REQUIRED_DATA_TYPE(), "vtkDataObject")
@@ -92,9 +95,13 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
         datasets.attach(output, reply["spans"], arrays)
         if "grid" in reply:
             datasets.fill_grid(grid, reply["grid"], arrays)
-        self._row = reply["row"]
+        self._row, self._charts = reply["row"], reply.get("charts", {})
         if ranks.own() == 0:
-            datasets.fill_table(table, {"summary": _summary(self._row), **self._row})
+            # ParaView shows the table's first cell in the render view.
+            cells = {"summary": reply.get("summary", "No prediction"), **self._row}
+            datasets.fill_table(table, {name: [value] for name, value in cells.items()})
+            for name, chart in self._charts.items():
+                datasets.fill_table(vtkDataObject.GetData(outputs, CHARTS[name]), chart["columns"])
             self._report(reply.get("warning", ""))
         return 1
 
@@ -111,6 +118,12 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
     def GetRow(self) -> str:
         """For scripts: unlike the table, it reaches a client and every rank."""
         return json.dumps(self._row)
+
+    def GetCharts(self) -> str:
+        """What to draw of each table that is filled."""
+        return json.dumps(
+            {name: {**chart, "columns": None} for name, chart in self._charts.items()}
+        )
 
     def GetModelNames(self) -> list[str]:
         return [link.AUTOMATIC, *self._link.bundled_models()]
@@ -137,8 +150,26 @@ class AISurrogateFilter(VTKPythonAlgorithmBase):
     def GetTakesMach(self) -> int:
         return int(bool(self._ranges("mach")))
 
+    def GetSideslipRange(self) -> list[float]:
+        return self._span("sideslip")
+
+    def GetTakesSideslip(self) -> int:
+        return int(bool(self._ranges("sideslip")))
+
+    def GetOwnParameters(self) -> str:
+        """ParaView cannot fill in the table of parameters, so the panel lists them above it."""
+        return "\n".join(
+            f"{name} {span['default']:.4g} ({span['low']:.3g} to {span['high']:.3g})"
+            for model in self._link.models(self.panel)
+            for name, span in model["ranges"].items()
+            if name not in link.CONDITIONS
+        )
+
     def GetTakesParameters(self) -> int:
-        return int(any(m["ranges"].keys() - _STANDARD for m in self._link.models(self.panel)))
+        return int(bool(self.GetOwnParameters()))
+
+    def GetIsInternal(self) -> int:
+        return int(any(model["is_internal"] for model in self._link.models(self.panel)))
 
     def GetIsGenerative(self) -> int:
         return int(any("flow" in m["family"] for m in self._link.models(self.panel)))

@@ -26,9 +26,10 @@ from paraview_plugin.aisurrogate.locate import WORKER, thread_limits
 
 from .errors import SurrogateError, did_you_mean
 from .files import GrowingTable, refuse_overwrite
+from .sweeps import CONDITIONS
 from .table import column_name, read_numbers, read_table
 
-_SCALES = ("speed", "reference_area", "reference_length")
+_SCALES = ("speed", "density", "reference_area", "reference_length")
 
 Row = Mapping[str, Any]
 
@@ -56,7 +57,8 @@ class Batch:
     flow_axis: str | None = None
     up_axis: str | None = None
     extrapolate: bool = False
-    reference_area: float | None = None
+    sensitivities: bool = False
+    reference_area: float | str | None = None
     reference_length: float | None = None
     moment_origin: Sequence[float] | None = None
     unanswered: int = field(default=0, init=False)
@@ -185,7 +187,9 @@ class Batch:
 
     def _settings(self) -> dict[str, Any]:
         names = "extrapolate", "reference_area", "reference_length", "moment_origin"
-        return {name: getattr(self, name) for name in names}
+        settings = {name: getattr(self, name) for name in names}
+        # Only when asked for, so that the keys of tables without them still hold.
+        return settings | {"sensitivities": True} if self.sensitivities else settings
 
     def _environment(self) -> dict[str, str]:
         return dict(os.environ) | (thread_limits(self.threads) if self.threads else {})
@@ -250,7 +254,7 @@ def _find_meshes(given: Sequence[str], endings: tuple[str, ...]) -> dict[str, Pa
 
 def _read_conditions(path: Path, own: list[str]) -> tuple[list[dict[str, float]], list[str]]:
     """The rows, and the columns that mean nothing to the model."""
-    names = {column_name(name): name for name in ("aoa", "reynolds", "mach", *own, *_SCALES)}
+    names = {column_name(name): name for name in (*CONDITIONS, *own, *_SCALES)}
     unused = [
         name for name in read_table(path, tuple(names))[0].cells if name and name not in names
     ]

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from .errors import ModelError
 
 PRETRAINED = Path(__file__).parent / "pretrained"
+AUTOMATIC = "Automatic"
 
 
 def bundled_models() -> dict[str, Path]:
@@ -28,13 +29,23 @@ def find_model(name_or_path: str | os.PathLike[str]) -> Path:
     return path
 
 
+def is_automatic(model: str) -> bool:
+    return model.lower() == AUTOMATIC.lower()
+
+
+def model_files(model: str) -> list[Path]:
+    """Those that a choice of model may mean."""
+    return list(bundled_models().values()) if is_automatic(model) else [find_model(model)]
+
+
 def peek_conditions(path: Path) -> dict[str, Any]:
-    """The ranges of the conditions that a model takes, and its family."""
+    """The ranges of the conditions that a model takes, its family, and if it is of a duct."""
     try:
         with safe_open(path, "np") as file:
             card = json.loads(file.metadata()["card"])
         ranges = {name: card["conditions"][name] for name in card["layout"]["inputs"]}
-        return {"ranges": ranges, "family": card["network"]["family"]}
+        family, is_internal = card["network"]["family"], card.get("is_internal", False)
+        return {"ranges": ranges, "family": family, "is_internal": is_internal}
     except (SafetensorError, OSError, TypeError, KeyError, ValueError) as error:
         raise ModelError(f"{path} is damaged or is not a model file. Copy it again.") from error
 

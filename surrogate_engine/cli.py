@@ -1,14 +1,42 @@
 """`ai-surrogate`. Each command imports what it needs, so that --help is quick."""
 
 import argparse
+import os
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 from .errors import run_command
+from .imports import import_quickly
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options, unknown = parser.parse_known_args(arguments)
+    if hasattr(options, "rest"):
+        options.rest = unknown + options.rest
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    module, function = options.target.split(":")
+    if arguments is not None or module not in ("commands", "listing"):
+        return run_command(
+            lambda: getattr(import_module(f".{module}", __package__), function)(options)
+        )
+    # The process is ours alone, and unloading torch and VTK would take longer than predicting.
+    code = run_command(lambda: getattr(import_quickly(f".{module}"), function)(options))
+    os._exit(run_command(sys.stdout.flush) or code)
+
+
+def _area(text: str) -> float | str:
+    """The engine judges a word."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "ai-surrogate", description="Cp, Cf, velocity and forces on your mesh."
     )
@@ -30,9 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     setup.add_argument(
         "--wall", action="append", help="a block's name, or a file; by default it is found"
     )
-    setup.add_argument("--flow-axis", help="x by default")
-    setup.add_argument("--up-axis", help="z by default; y for a mesh in the x-y plane")
-    setup.add_argument("--reference-area", type=float)
+    setup.add_argument("--flow-axis", help="by default the model's, or x")
+    setup.add_argument("--up-axis", help="by default the model's, or z; y in the x-y plane")
+    setup.add_argument("--reference-area", type=_area, help="a number, planform or frontal")
     setup.add_argument("--reference-length", type=float)
     setup.add_argument("--moment-origin", type=float, nargs=3, metavar=("X", "Y", "Z"))
     setup.add_argument(
@@ -44,18 +72,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     case.add_argument("--aoa", help="angle of attack, degrees")
     case.add_argument("--reynolds", help="on the chord")
     case.add_argument("--mach")
+    case.add_argument("--sideslip", help="degrees")
     case.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help="a model's own parameter"
     )
 
-    predict = add("predict", "commands:predict", "predict fields and forces on a mesh", case)
+    case.add_argument("--speed", type=float, help="the unit of AI_Velocity; it scales mass_flow")
+    case.add_argument("--density", type=float, help="it scales a duct's mass_flow")
+
+    slopes = argparse.ArgumentParser(add_help=False)
+    slopes.add_argument(
+        "--sensitivities",
+        action="store_true",
+        help="add derivatives by each condition and, with the fields, by moving the wall",
+    )
+
+    predict = add(
+        "predict", "commands:predict", "predict fields and forces on a mesh", case, slopes
+    )
     predict.add_argument("-o", "--output", type=Path, help="a .vtu, .vtp, .vtk or .vtm file")
-    predict.add_argument("--speed", type=float, help="of the free stream: the unit of AI_Velocity")
     predict.add_argument(
         "--grid", action="store_true", help="write a grid around the body instead of the mesh"
     )
     predict.add_argument("--cell-data", action="store_true", help="predict at the cell centres too")
     predict.add_argument("--picture", type=Path, help="a PNG of a 2D flow")
+    predict.add_argument("--sections", type=Path, help="a CSV file of Cp along cuts across a wing")
+    predict.add_argument("--spans", help="of the cuts, from 0 at the root to 1 at the tip")
+    predict.add_argument("--loading", type=Path, help="a CSV file of the lift along the span")
     predict.add_argument("--json", action="store_true", help="print JSON")
 
     sweep = add(
@@ -64,7 +107,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sweep.add_argument("-o", "--output", type=Path, help="a CSV file")
     sweep.add_argument("--picture", type=Path, help="a PNG of the polar")
 
-    batch = add("batch", "batch:command", "every mesh at every condition; it resumes", setup)
+    batch = add(
+        "batch", "batch:command", "every mesh at every condition; it resumes", setup, slopes
+    )
     batch.add_argument("meshes", nargs="+", metavar="MESH", help="a mesh, or a folder of them")
     batch.add_argument("conditions", metavar="CONDITIONS", help="a CSV table, a row a condition")
     batch.add_argument("-o", "--output", required=True, help="a CSV file")
@@ -73,7 +118,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     batch.add_argument("--threads", type=int, help="by default one for each core")
 
     models = add(
-        "models", "commands:models", "what each model predicts, where it is valid, and how well"
+        "models", "listing:models", "what each model predicts, where it is valid, and how well"
     )
     models.add_argument("names", nargs="*", metavar="MODEL", help="by default the bundled ones")
 
@@ -90,12 +135,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         launch.set_defaults(program=program)
     add("doctor", "doctor:examine", "why ParaView does not see the plugin or the engine")
-    add("worker", "commands:worker", "serve the plugin, which starts this itself")
-
-    options, unknown = parser.parse_known_args(arguments)
-    if hasattr(options, "rest"):
-        options.rest = unknown + options.rest
-    elif unknown:
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-    module, function = options.target.split(":")
-    return run_command(lambda: getattr(import_module(f".{module}", __package__), function)(options))
+    add("worker", "worker:serve", "serve the plugin, which starts this itself")
+    return parser

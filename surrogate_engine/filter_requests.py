@@ -1,38 +1,40 @@
-"""What the worker keeps for each filter in ParaView or for a batch, and how it answers it."""
+"""What the worker keeps for each filter in ParaView, and how it answers it."""
 
-import hashlib
-import json
-import math
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import pyvista as pv
 
-from paraview_plugin.aisurrogate.packing import pack
 from paraview_plugin.aisurrogate.wire import Arrays, Message
 
-from .automatic import AUTOMATIC, Binder
-from .catalogue import bundled_models, find_model
-from .errors import OutOfRangeError, SurrogateError
+from .analysis.cuts import SPANS
+from .automatic import Binder
+from .captions import summary
+from .catalogue import AUTOMATIC
+from .charts import loading_chart, polar_chart, sections_chart
+from .errors import MeshError, SurrogateError
 from .meshes.arrays import is_needed_for_wall
-from .meshes.marshalled import assemble, example_outline, join_skins, pack_skin
-from .meshes.read import READERS, read_mesh
+from .meshes.marshalled import assemble
+from .meshes.skins import join_skins, pack_skin
 from .meshes.write import readable_by_paraview
-from .models.file import read_card
-from .surrogate import BoundMesh, Surrogate
+from .panel_conditions import PanelConditions
+from .surrogate import BoundMesh
+from .sweeps import parse_sweep, parse_values
 
 
 class FilterInput:
     def __init__(self, request: Message, arrays: Arrays) -> None:
         self._mesh = assemble(request["mesh"], arrays)
         self._wall = None if request["wall"] is None else assemble(request["wall"], arrays)
-        self._wall_blocks = request["wall_blocks"]
-        self._bind = partial(Binder, request["model"], self._mesh, **request["options"])
-        self._is_automatic = request["model"] == AUTOMATIC
+        self._wall_blocks = request["wall_blocks"] or None
+        self._bind: Callable[..., Binder] = partial(Binder, request["model"], **request["options"])
         self._binder = self._bind(
-            wall=(self._wall_blocks or None) if self._wall is None else self._wall
+            self._mesh, self._wall_blocks if self._wall is None else self._wall
         )
         self._grid_of = cache(BoundMesh.flow_grid)
+        self._polar: tuple[object, Message] = None, {}
 
     def skin(self) -> tuple[Message, Arrays]:
         arrays: Arrays = {}
@@ -44,107 +46,63 @@ class FilterInput:
         for name, values in arrays.items():
             rank, key = name.split("/")
             by_rank[int(rank)][key] = values
-        self._binder = self._bind(wall=join_skins(zip(skins, by_rank), self._wall_blocks))
+        whole = join_skins(zip(skins, by_rank))
+        self._binder = self._bind(whole, self._wall_blocks, piece=self._mesh)
 
     def predict(self, request: Message) -> tuple[Message, Arrays]:
-        panel, own = request["conditions"], request["parameters"]
-
-        def taken(surrogate: Surrogate) -> dict[str, float]:
-            """The panel holds every condition; a model gets those that vary for it."""
-            card = surrogate.card
-            defaults = {n: span.default for n, span in card.conditions.items() if span.required}
-            shown = {n: v for n, v in panel.items() if n in card.layout.inputs and v is not None}
-            if self._is_automatic and (panel["mach"] or "mach" in defaults):
-                shown["mach"] = panel["mach"] or 0.0  # It takes part in choosing the model.
-            return defaults | shown | own
-
-        bound = self._binder.choose(taken)
-        options = taken(bound.surrogate) | request["options"]
-        result = bound.predict(**options, errors=request["errors"])
-        spans = [
-            [block, cells, rows.start, rows.stop] for block, cells, rows in bound.sites.spans()
-        ]
-        hidden = {n: v for n, v in panel.items() if v is not None and n not in options}
-        reply = _stating_ignored(result.row, hidden, request["touched"]) | {"spans": spans}
+        panel = PanelConditions(**request["conditions"])
+        bound = self._binder.choose(panel.as_shown, panel.at_own_reynolds, panel.taken)
+        card, options = bound.surrogate.card, request["options"]
+        _require_patches(bound)
+        conditions = panel.taken(card)
+        result = bound.predict(**conditions, **options, **request["extras"])
+        row, warning = panel.stating_ignored(result.row, card)
+        spans = [[block, cells, own.start, own.stop] for block, cells, own in bound.sites.spans()]
+        charts: Message = {}
+        reply: Message = {"row": row, "warning": warning, "summary": summary(row, conditions)}
+        reply |= {"spans": spans, "charts": charts}
         arrays = {f"mesh/{name}": values for name, values in result.arrays.items()}
+        if request["sweep"]:
+            charts["Polar"] = self._swept(bound, request["sweep"], conditions, options)
+        if request["sections"]:
+            cuts = result.sections(parse_values("Spans", at) if (at := request["spans"]) else SPANS)
+            charts |= {"Sections": sections_chart(cuts), "Loading": loading_chart(result.loading())}
         if request["grid"]:
             grid = self._grid_of(bound)
-            around = grid.predict(**options).arrays
+            around = grid.predict(**conditions, **options).arrays
             arrays |= {f"grid/{name}": values for name, values in around.items()}
             arrays["points"] = np.asarray(grid.sites.scene.blocks[0].points)
             reply["grid"] = list(grid.sites.scene.mesh.dimensions)
         return reply, arrays
 
+    def _swept(self, bound: BoundMesh, text: str, fixed: Message, options: Message) -> Message:
+        """The slider of a swept condition leaves the polar as it is."""
+        swept = parse_sweep(text)
+        cases = [fixed | case for case in swept]
+        if self._polar[0] != (asked := (bound, text, cases, options)):
+            self._polar = asked, polar_chart(bound.sweep(cases, **options), list(swept[0]))
+        return self._polar[1]
 
-def _stating_ignored(row: Message, hidden: dict[str, float], touched: list[str]) -> Message:
-    """A hidden condition is no input, and must not block the answer: the panel has no field in
-    which to correct it. Where the user set one that the answer is not for, that is a caution."""
-    ignored = {
-        name: f"{name} {value:g}"
-        for name, value in hidden.items()
-        if not math.isclose(value, row.get(name, math.nan), rel_tol=1e-3)
-    }
-    row, warning = row | {"ignored": ", ".join(ignored.values())}, ""
-    if meant := [text for name, text in ignored.items() if name in touched]:
-        warning = (
-            f"the answer ignores {' and '.join(meant)}, which the model '{row['model']}' does not "
-            "take; choose a model that does"
+
+def _require_patches(bound: BoundMesh) -> None:
+    """ParaView's OpenFOAM reader leaves them out by default; a duct's ends would pass for walls."""
+    card, scene = bound.surrogate.card, bound.sites.scene
+    needed = ("inlet", "outlet") if card.is_internal else ("ground",)
+    missing = [
+        role for role in needed if role in (card.roles or ()) and not scene.setting.having(role)
+    ]
+    if (
+        card.roles
+        and "internalMesh" in scene.patch_names
+        and (missing or len(scene.patch_names) == 1)
+    ):
+        raise MeshError(
+            f"The model '{card.name}' needs the case's patches. Tick them all under Mesh Regions "
+            "on the OpenFOAM reader's panel, and apply."
         )
-        row["reason"] = "; ".join(filter(None, (warning, row["reason"])))
-        row["verdict"] = "caution" if row["verdict"] == "ok" else row["verdict"]
-    return {"row": row, "warning": warning}
-
-
-class BatchMesh:
-    def __init__(self, request: Message) -> None:
-        mesh, wall = read_mesh(request["path"]), request["wall"]
-        self._suffix = ".vtm" if mesh.IsA("vtkCompositeDataSet") else ".vtu"
-        self._binder = Binder(request["model"], mesh, wall, **request["options"])
-        self._model_hashes = _model_hashes(request["model"])
-        is_file = isinstance(wall, str) and Path(wall).is_file()
-        self.identity = {
-            "mesh_hash": _content_hash([mesh, read_mesh(wall)] if is_file else [mesh]),
-            "hashes": self._model_hashes,
-        }
-
-    def predict(self, request: Message) -> Message:
-        bound = self._binder.choose(lambda _: request["conditions"])
-        model = bound.surrogate.card.name
-        named = {"model": model, "model_hash": self._model_hashes[model]}
-        try:
-            result = bound.predict(**request["settings"], fields=bool(request["fields"]))
-        except OutOfRangeError as error:
-            return {"verdict": "outside", "reason": str(error)} | named
-        if request["fields"]:
-            result.save(path := Path(request["fields"] + self._suffix))
-            named["fields"] = path.name
-        return result.row | named
-
-
-def _model_files(model: str) -> list[Path]:
-    is_automatic = model.lower() == AUTOMATIC.lower()
-    return list(bundled_models().values()) if is_automatic else [find_model(model)]
-
-
-def _model_hashes(model: str) -> dict[str, str]:
-    """As sha256sum gives them."""
-    return {
-        read_card(path).name: f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}"
-        for path in _model_files(model)
-    }
-
-
-def _content_hash(meshes: list[object]) -> str:
-    """Of what was read, since many formats spread a mesh over files that the path does not name."""
-    arrays: Arrays = {}
-    digest = hashlib.sha256(json.dumps([pack(mesh, arrays) for mesh in meshes]).encode())
-    for values in arrays.values():
-        digest.update(np.ascontiguousarray(values).data)
-    return f"content:{digest.hexdigest()[:16]}"
 
 
 _filters: dict[str, FilterInput] = {}
-_batch: list[BatchMesh] = []
 
 
 def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
@@ -153,26 +111,13 @@ def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
     if request["ask"] == "arrays":
         return {"needed": [name for name in request["names"] if is_needed_for_wall(name)]}, {}
     if request["ask"] == "convert":
-        return {
-            "path": str(readable_by_paraview(Path(request["path"]), Path(request["folder"])))
-        }, {}
-    if request["ask"] == "describe":
-        own = [
-            name for path in _model_files(request["model"]) for name in read_card(path).conditions
-        ]
-        hashes = _model_hashes(request["model"])
-        return {"hashes": hashes, "conditions": own, "endings": list(READERS)}, {}
-    if request["ask"] == "open mesh":
-        _batch.clear()
-        _batch.append(BatchMesh(request))
-        return _batch[0].identity, {}
-    if request["ask"] == "case" and _batch:
-        return {"row": _batch[0].predict(request)}, {}
+        readable = readable_by_paraview(Path(request["path"]), Path(request["folder"]))
+        return {"path": str(readable)}, {}
     if request["ask"] == "bind":
         _filters.pop(request["filter"], None)
         _filters[request["filter"]] = FilterInput(request, arrays)
         return _filters[request["filter"]].skin() if request["in_pieces"] else ({}, {})
-    if request["ask"] not in ("skins", "predict", "case"):
+    if request["ask"] not in ("skins", "predict"):
         raise SurrogateError(
             "The plugin and the engine are of different releases. Use one install."
         )
@@ -186,4 +131,9 @@ def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
 
 def warm_up() -> None:
     """Pay for imports and first calls while the user is still filling in the panel."""
-    Binder(AUTOMATIC, example_outline()).choose(lambda _: {"aoa": 0.0, "reynolds": 3e6})
+    turn = np.linspace(0, 2 * np.pi, 65)
+    height = 0.08 * np.sin(turn) * np.sin(turn / 2)
+    teardrop = pv.MultipleLines(np.c_[(1 + np.cos(turn)) / 2, height, 0 * turn])
+    panel = PanelConditions({"aoa": 0.0, "reynolds": 3e6, "mach": 0.0}, [], {})
+    bound = Binder(AUTOMATIC, teardrop).choose(panel.as_shown)
+    bound.predict(**panel.taken(bound.surrogate.card), extrapolate=True)

@@ -41,6 +41,7 @@ def paraview_environment() -> dict[str, str]:
     environment.setdefault("AI_SURROGATE_PYTHON", sys.executable)
     added = {
         "PV_PLUGIN_PATH": [PLUGIN_FOLDER],
+        "PV_MACRO_PATH": [PLUGIN_FOLDER / "macros"],
         "PYTHONPATH": [PLUGIN_FOLDER / "startup", PLUGIN_FOLDER],
     }
     for name, folders in added.items():

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from .captions import headline, main_figures, provenance
 from .errors import SurrogateError
 from .files import replacing
 from .surrogate import BoundMesh
+from .sweeps import Row, as_curves
 
 
 def draw_flow(bound: BoundMesh, settings: Mapping[str, Any], path: Path) -> None:
@@ -33,32 +35,31 @@ def draw_flow(bound: BoundMesh, settings: Mapping[str, Any], path: Path) -> None
             xlim=(low[0] - margin, high[0] + 2 * margin),
             ylim=(low[1] - margin, high[1] + margin),
         )
-    figure.suptitle("   ".join(f"{n} {result.coefficients[n]:.4f}" for n in ("CL", "CD", "CM")))
-    _save(figure, path)
+    figure.suptitle(headline(result.row))
+    _save(figure, result.row, path)
 
 
-def draw_polar(rows: Sequence[Mapping[str, Any]], conditions: Sequence[str], path: Path) -> None:
+def draw_polar(rows: Sequence[Row], conditions: Sequence[str], path: Path) -> None:
     """Against the condition with the most values; a line for each setting of the others."""
-    along = max(conditions, key=lambda name: len({row[name] for row in rows}))
-    lines: dict[str, list[Mapping[str, Any]]] = {}
-    for row in rows:
-        lines.setdefault(", ".join(f"{n} {row[n]:g}" for n in conditions if n != along), []).append(
-            row
-        )
-    figure = Figure(figsize=(11, 3.6), layout="constrained")
-    for axes, (x, y) in zip(figure.subplots(1, 3), [(along, "CL"), ("CD", "CL"), (along, "CM")]):
-        for label, line in lines.items():
-            axes.plot(
-                [row[x] for row in line], [row[y] for row in line], ".-", label=label or "model"
-            )
+    if not conditions:
+        raise SurrogateError("There is nothing to plot along. Give a range, as in --aoa=-4:14:1.")
+    along, curves = as_curves(rows, conditions)
+    plots = [(along, name) for name in main_figures(rows)]
+    plots = [("CD", "CL") if y == "CD" else (x, y) for x, y in plots]
+    figure = Figure(figsize=(11, 3.8), layout="constrained")
+    for axes, (x, y) in zip(figure.subplots(1, 3), plots):
+        for label, curve in curves.items():
+            xs, ys = ([row[name] for row in curve] for name in (x, y))
+            axes.plot(xs, ys, ".-", label=label or rows[0]["model"])
         axes.set(xlabel=x, ylabel=y)
         axes.grid(alpha=0.3)
     figure.axes[0].legend()
-    _save(figure, path)
+    _save(figure, rows[0], path)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def _save(figure: Figure, row: Row, path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SurrogateError(f"Cannot write {path}. End its name in .png, .svg or .pdf.")
+    figure.supxlabel(f"Model: {row['model']}. {provenance(row, 110)}", fontsize="small")
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=110)

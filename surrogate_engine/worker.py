@@ -5,15 +5,15 @@ import signal
 import threading
 import traceback
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
 from paraview_plugin.aisurrogate import wire
 
 from .batch import Batch
-from .catalogue import bundled_models, find_model, peek_conditions
+from .catalogue import bundled_models, model_files, peek_conditions
 from .errors import SurrogateError
 from .files import write_table
+from .imports import import_quickly
 from .table import read_numbers
 
 
@@ -24,20 +24,21 @@ def answer(request: wire.Message, arrays: wire.Arrays) -> tuple[wire.Message, wi
         return {}, {}
     if request["ask"] == "batch step":
         return next(_batches[-1]), {}
+    if request["ask"] in ("describe", "open mesh", "case"):
+        return import_quickly(".batch_requests").answer(request), {}
     if _preloading.ident is None:
         _preloading.start()
     if request["ask"] == "models":
         return {"models": list(bundled_models())}, {}
     if request["ask"] == "conditions":
-        paths = [find_model(request["model"])] if request["model"] else bundled_models().values()
-        return {"models": [peek_conditions(path) for path in paths]}, {}
+        return {"models": [peek_conditions(path) for path in model_files(request["model"])]}, {}
     if request["ask"] == "read table":
         return {"rows": read_numbers(Path(request["path"]), tuple(request["columns"]))}, {}
     if request["ask"] == "write table":
         write_table(Path(request["path"]), request["rows"])
         return {}, {}
     _preloading.join()
-    return import_module(".filter_requests", __package__).answer(request, arrays)
+    return import_quickly(".filter_requests").answer(request, arrays)
 
 
 def _steps(batch: Batch) -> Iterator[wire.Message]:
@@ -48,11 +49,11 @@ def _steps(batch: Batch) -> Iterator[wire.Message]:
 
 _batches: list[Iterator[wire.Message]] = []
 _preloading = threading.Thread(
-    target=lambda: import_module(".filter_requests", "surrogate_engine").warm_up(), daemon=True
+    target=lambda: import_quickly(".filter_requests").warm_up(), daemon=True
 )
 
 
-def serve() -> None:
+def serve(_: object = None) -> None:
     """Until stdin closes, as it does however ParaView ends."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # On Windows a library that loads while a read waits on descriptor 0 waits with it.

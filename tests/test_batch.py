@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from paraview_plugin.aisurrogate import FilterError
 from paraview_plugin.aisurrogate.engine import Engine, EngineStopped
-from surrogate_engine import SurrogateError, batch, filter_requests, read_mesh
+from surrogate_engine import SurrogateError, batch, batch_requests, read_mesh
 from surrogate_engine.catalogue import find_model
 from surrogate_engine.cli import main
 
@@ -32,7 +32,7 @@ class InProcess:
     def ask(self, what, **request):
         InProcess.predictions += what == "case"
         try:
-            return filter_requests.answer({"ask": what, **request}, {})
+            return batch_requests.answer({"ask": what, **request}), {}
         except SurrogateError as error:
             raise FilterError(str(error)) from error
 
@@ -120,6 +120,14 @@ def test_another_model_with_its_own_parameter(trained, capsys):
     assert "4 rows were for another model" in capsys.readouterr().out
     assert [row["flap"] for row in rows()] == ["0.0", "2.0"] * 2
     assert not {row["model_hash"] for row in rows()} & {row["model_hash"] for row in before}
+
+
+def test_sensitivities_and_a_named_area():
+    assert run() == run("--sensitivities", "--reference-area", "frontal", output="more.csv") == 0
+    plain, more = rows()[0], rows("more.csv")[0]
+    assert "dCL_daoa" not in plain
+    assert float(more["reference_area"]) == pytest.approx(0.12, abs=0.01)
+    assert float(more["dCL_daoa"]) == pytest.approx(0.11 / 0.12, rel=0.1)
 
 
 def test_shards_add_up_to_the_whole():

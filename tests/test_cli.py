@@ -2,14 +2,19 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import pyvista as pv
 
+from surrogate_engine import SurrogateError, automatic
 from surrogate_engine.cli import main
+from surrogate_engine.errors import OWN_BODIES
+from surrogate_engine.sweeps import parse_sweep
 
+from .in_paraview.bodies import channel, swept_wing
 from .manual import documented
-from .support import DAT, FLOW, RAE_WALL, ROOT, read_rows
+from .support import DAT, FLOW, RAE_WALL, ROOT, naca, outline, read_rows
 
 CONDITIONS = ["--aoa", "4", "--reynolds", "3e6"]
 
@@ -28,14 +33,69 @@ def test_predict(airfoil, tmp_path, capsys):
     assert picture.stat().st_size > 20_000
 
 
+def predicted(capsys, *arguments):
+    assert main(["predict", *map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
 def test_automatic_follows_the_mesh_and_the_conditions(capsys):
-    assert main(["predict", str(RAE_WALL), "--aoa", "2", "--mach", "0.73", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["model"] == "rae2822"
-    assert main(["predict", str(DAT), *CONDITIONS, "--mach", "0.73"]) == 1
-    assert "compressible" in capsys.readouterr().err
+    for more in [], ["--reynolds", 6.5e6]:
+        assert predicted(capsys, RAE_WALL, "--aoa", 2, "--mach", 0.73, *more)["model"] == "rae2822"
+    assert predicted(capsys, RAE_WALL, *CONDITIONS, "--extrapolate")["model"] == "airfoil"
+    assert main(["predict", str(DAT), *CONDITIONS, "--mach", "1.2"]) == 1
+    assert "'airfoil': mach 1.2" in capsys.readouterr().err
 
 
-def test_sweep(tmp_path):
+def test_automatic_finds_the_wall_once(monkeypatch):
+    monkeypatch.setattr(automatic, "load_scene", spy := Mock(wraps=automatic.load_scene))
+    binder = automatic.Binder("Automatic", RAE_WALL)
+    for model, conditions in ("airfoil", FLOW), ("rae2822", {"aoa": 2, "mach": 0.73}):
+        assert binder.choose(lambda _, c=conditions: c).surrogate.card.name == model
+    assert spy.call_count == 1
+
+
+@pytest.mark.parametrize("conditions", [[], [*CONDITIONS, "--mach", "0.7"]])
+@pytest.mark.parametrize("body", [pv.Sphere(), outline(naca(thickness=0.9)), channel()])
+def test_other_bodies_are_sent_to_the_tutorials(body, conditions, tmp_path, capsys):
+    pv.MultiBlock([body]).save(path := tmp_path / "body.vtm")
+    assert main(["predict", str(path), *conditions]) == 1
+    assert capsys.readouterr().err.count(OWN_BODIES) == 1
+
+
+def test_sensitivities(tmp_path, capsys):
+    row = predicted(capsys, DAT, *CONDITIONS, "--sensitivities", "-o", tmp_path / "flow.vtu")
+    assert row["dCL_daoa"] == pytest.approx(0.11, abs=0.01)
+    assert pv.read(tmp_path / "flow.vtu")["AI_dCD_dn"].std() > 0
+
+
+def test_a_wings_cuts_and_loading(tmp_path, capsys):
+    swept_wing().save(wing := tmp_path / "wing.stl")
+    cuts, loading = tmp_path / "cuts.csv", tmp_path / "loading.csv"
+    tables = "--sections", cuts, "--spans", "0.3,0.8", "--loading", loading
+    row = predicted(
+        capsys, wing, "--aoa", 3, "--mach", 0.7, "--reference-area", "planform", *tables
+    )
+    assert row["model"] == "wing"
+    assert {(cut["span"], cut["source"]) for cut in read_rows(cuts)} == {
+        ("0.3", row["source"]), ("0.8", row["source"]),
+    }  # fmt: skip
+    assert float(read_rows(loading)[16]["cl"]) == pytest.approx(row["CL"], rel=0.2)
+
+
+def test_the_filters_sweep_has_the_command_lines_syntax():
+    expected = [{"mach": 0.5, "flap": flap} for flap in (-2, 0, 2)]
+    for text in (
+        "mach=0.5 flap=-2:2:2",
+        "--mach 0.5 --set flap=-2:2:2",
+        "mach = .5; flap = -2, 0, 2",
+    ):
+        assert parse_sweep(text) == expected
+    for text in "-4:14:1", "aoa=1 aoa=2", "aoa=":
+        with pytest.raises(SurrogateError, match="Name each condition once"):
+            parse_sweep(text)
+
+
+def test_sweep(airfoil, tmp_path, capsys):
     polar = tmp_path / "polar.csv"
     assert (
         main(
@@ -54,6 +114,7 @@ def test_sweep(tmp_path):
         == 0
     )
     lift = [float(row["CL"]) for row in read_rows(polar)]
+    assert airfoil.card.source in " ".join(capsys.readouterr().out.split())
     assert len(lift) == 19
     assert lift == sorted(lift)
     assert lift[8] - lift[4] == pytest.approx(0.44, abs=0.02)
@@ -70,6 +131,10 @@ def test_sweep(tmp_path):
         (["predict", str(DAT), *CONDITIONS, "-o", "flow.xlsx"], ".vtu"),
         (["predict", str(DAT), *CONDITIONS, "--model", "wnig"], "no model 'wnig'"),
         (["predict", str(DAT), *CONDITIONS, "--set", "speed=3"], "speed"),
+        (["sweep", str(DAT), *CONDITIONS, "--model", "airfoil", "--set", "speed=3"], "no 'speed'"),
+        (["predict", str(DAT), *CONDITIONS, "--reference-area", "wet"], "planform or frontal"),
+        (["predict", str(DAT), *CONDITIONS, "--sideslip", "5"], "sideslip is 5"),
+        (["predict", str(DAT), *CONDITIONS, "--loading", "span.csv"], "3D wall"),
         (["sweep", str(DAT), "--aoa", "0:1:1e-9"], "limited"),
         (["sweep", str(DAT), "--aoa", "0:1:0"], "START:STOP:STEP"),
     ],
@@ -85,9 +150,10 @@ def test_the_input_is_not_overwritten(tmp_path):
     assert mesh.read_bytes() == RAE_WALL.read_bytes()
 
 
-def test_models(capsys):
+def test_models(airfoil, capsys):
     assert main(["models"]) == 0
-    shown = capsys.readouterr().out
+    shown = " ".join(capsys.readouterr().out.split())
+    assert airfoil.card.description in shown
     assert all(
         text in shown for text in ("airfoil:", "AI_Cf", "reynolds", "wall Cp relative L2", "SU2")
     )

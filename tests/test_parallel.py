@@ -17,6 +17,7 @@ import pyvista as pv
 from surrogate_engine import Surrogate, find_wall
 
 from .conftest import need
+from .in_paraview.bodies import channel, channel_cases
 from .support import FLOW, VOLUME, c_mesh, relative, sphere_flow, write_rows
 
 SCRIPT = Path(__file__).with_name("in_paraview") / "in_pieces.py"
@@ -39,6 +40,8 @@ CASES = {
     "named patch": ("2D.vtm", "by number", NAMED),
     "named patch with ghosts": ("2D.vtm", "ghosts", NAMED),
     "a block a rank": ("2D.vtm", "as read", NAMED),
+    "channel": ("channel.vtm", "by number", {"Sweep": "reynolds=2e6,3e6"}),
+    "channel with named walls": ("channel.vtm", "as read", {"WallBlocks": ["*Wall"]}),
     "wall input": ("2D.vtu", "rank 0 empty", {"wall": "wall.vtp", "FlowGrid": 1}),
 }
 
@@ -79,19 +82,23 @@ def meshes(tmp_path_factory, trained):
         "3D.vtu": shell,
         "duct.vtm": pv.MultiBlock({"fluid": shell, "lid": outer}),  # The fluid is inside.
     }
-    for name, mesh in files.items():
+    duct = str(trained(cases=channel_cases(folder)))
+    for name, mesh in (files | {"channel.vtm": channel()}).items():
         numbered(mesh.copy()).save(folder / name)
     sphere_flow().save(folder / "sphere.vtk")
     table = write_rows(folder / "3D.csv", [{"file": "sphere.vtk", "aoa": a} for a in (0, 5)])
     solid, cases = str(trained("body=general", cases=table)), {}
     for name, (file, layout, more) in CASES.items():
-        model = solid if "3D" in name else "airfoil"
+        model = duct if "channel" in name else solid if "3D" in name else "airfoil"
         case = {"path": str(folder / file), "layout": layout, "Extrapolate": 1, **more}
-        case |= {"AngleOfAttack": 4, "ModelFile" if model == solid else "Model": model}
+        case |= {"AngleOfAttack": 4, "Model" if model == "airfoil" else "ModelFile": model}
         case |= {"wall": str(folder / more["wall"])} if "wall" in more else {}
-        wall = case.get("wall") or ("lid" if "WallBlocks" in more else None)
-        body = Surrogate.load(model).bind(case["path"], wall)
-        cases[name] = case, body.predict(extrapolate=True, **FLOW)
+        wall = case.get("wall") or [n.removeprefix("/Root/") for n in more.get("WallBlocks", ())]
+        body = Surrogate.load(model).bind(case["path"], wall or None)
+        cases[name] = (
+            case,
+            body.predict(extrapolate=True, **FLOW | {"aoa": 0 if model == duct else 4}),
+        )
     return cases
 
 
@@ -153,6 +160,11 @@ def test_the_ghosts_are_there(on_three_ranks):
 
     assert points("3D with ghosts") > points("3D by number")
     assert points("named patch with ghosts") > points("named patch")
+
+
+def test_a_duct_keeps_its_ports_and_its_polar_is_there_once(on_three_ranks):
+    assert "pressure_loss" in on_three_ranks["channel with named walls"]["row"]
+    assert on_three_ranks["channel"]["polar rows"] == 2
 
 
 def test_the_flow_grid_is_there_once(on_three_ranks):

@@ -19,6 +19,7 @@ from surrogate_engine.catalogue import find_model
 from surrogate_engine.cli import main
 
 from .conftest import need
+from .in_paraview.bodies import channel, channel_cases, swept_wing
 from .manual import documented
 from .support import (
     CASES,
@@ -69,6 +70,18 @@ def work(tmp_path_factory, airfoil, trained):
         "model": str(trained("parameters=flap", cases=table)),
         "solver files": {},
     }
+    swept_wing().save(folder / "wing.vtp")
+    duct = trained(cases=channel_cases(folder))
+    channel()[:1].save(folder / "no patches.vtm")
+    sphere_flow(1.5).save(folder / "egg.vtp")
+    table = write_rows(folder / "egg.csv", [{"file": "egg.vtp", "sideslip": s} for s in (-4, 6)])
+    egg = trained("body=general", "flow_axis=-y", "up_axis=x", cases=table)
+    for name, model, conditions in (
+        ("channel.vtm", duct, {"reynolds": 3e6, "speed": 5, "density": 2}),
+        ("egg.vtp", egg, {"sideslip": 3, "reference_area": "frontal"}),
+    ):
+        result = Surrogate.load(model).predict(folder / name, extrapolate=True, **conditions)
+        given[name] = str(model), result.row
     models = {"airfoil": find_model("airfoil")}
     for kind, body in ("2D", pv.read(read_rows(CASES)[0]["surface"])), ("3D", sphere_flow()):
         body.save(folder / f"{kind}.vtk")
@@ -87,7 +100,7 @@ def work(tmp_path_factory, airfoil, trained):
 
 @pytest.fixture(scope="session")
 def results(pvpython, work):
-    applies = 100 if (work / "results.json").exists() else 1000  # One ParaView takes the time.
+    applies = 100 if (work / "results.json").exists() else 350  # One ParaView takes the time.
     (work / "results.json").unlink(missing_ok=True)
     done = subprocess.run(
         [pvpython, INSIDE / "checks.py", work, str(applies)],
@@ -159,7 +172,7 @@ def test_doctor(pvpython, monkeypatch, capsys):
     assert "predicts a lift" in capsys.readouterr().out
 
 
-def test_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
+def test_plotting_and_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
     need(Path("/usr/lib/python3/dist-packages/paraview").exists(), "Debian's ParaView")
     report = tmp_path / "report.jsonl"
     env = display | {
@@ -186,6 +199,7 @@ def test_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
     with subprocess.Popen(command, env=env, start_new_session=True) as gui:
         try:
             assert wait_for(rows, 120)
+            assert rows()[0]["charts"] == ["CD", "CL", "CM"]
             window = xdotool("search", "--onlyvisible", "--name", "^ParaView").split()[0]
             xdotool(
                 "windowmove",

@@ -14,10 +14,11 @@ from paraview import servermanager, simple
 
 from . import FilterError
 from .engine import ENGINE, Engine
+from .link import CONDITIONS
 
 PLUGIN = Path(__file__).resolve().parents[1] / "AISurrogate.py"
 _COPIES = tempfile.TemporaryDirectory(prefix="ai-surrogate-")
-_PROPERTIES = {"aoa": "AngleOfAttack", "reynolds": "Reynolds", "mach": "Mach", "speed": "Speed"}
+_PROPERTIES = CONDITIONS | {"speed": "Speed", "density": "Density"}
 
 
 def surrogate(source: Any, **properties: Any) -> Any:
@@ -57,12 +58,17 @@ def run(flow: Any, **properties: Any) -> dict[str, Any]:
     for name, value in properties.items():
         setattr(flow, name, value)
     flow.UpdatePipeline()
-    held = flow.SMProxy.GetProperty("Row")
-    flow.SMProxy.UpdatePropertyInformation(held)
-    row = json.loads(held.GetElement(0))
+    row = reported(flow, "Row")
     if row["verdict"] == "failed":
         raise FilterError(row["reason"])
     return row
+
+
+def reported(flow: Any, name: str) -> Any:
+    """What the filter said of its last run, in the information property of this name."""
+    held = flow.SMProxy.GetProperty(name)
+    flow.SMProxy.UpdatePropertyInformation(held)
+    return json.loads(held.GetElement(0))
 
 
 def run_batch(
@@ -86,7 +92,7 @@ def run_batch(
 
 
 def read_conditions(path: str | Path) -> list[dict[str, Any]]:
-    """A CSV table of aoa, reynolds, mach and speed, as properties for `run`."""
+    """A CSV table of aoa, reynolds, mach, sideslip, speed and density, as properties for `run`."""
     rows = ENGINE.ask("read table", path=str(Path(path).absolute()), columns=list(_PROPERTIES))[0][
         "rows"
     ]

@@ -34,11 +34,12 @@ def attach(output: Any, spans: list[list[int]], arrays: Arrays) -> None:
         _add(table, arrays, "mesh/", slice(start, stop))
 
 
-def fill_table(table: Any, row: dict[str, Any]) -> None:
-    for name, value in row.items():
-        column = vtkStringArray() if isinstance(value, str) else vtkDoubleArray()
+def fill_table(table: Any, columns: dict[str, list[Any]]) -> None:
+    for name, values in columns.items():
+        column = vtkStringArray() if isinstance(values[0], str) else vtkDoubleArray()
         column.SetName(name)
-        column.InsertNextValue(value)
+        for value in values:
+            column.InsertNextValue(value)
         table.AddColumn(column)
 
 

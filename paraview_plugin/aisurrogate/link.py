@@ -17,7 +17,13 @@ from .panel import defaults
 from .wire import Arrays, Message
 
 AUTOMATIC = "Automatic"
-_CONDITIONS = {"aoa": "AngleOfAttack", "reynolds": "Reynolds", "mach": "Mach"}
+CONDITIONS = {
+    "aoa": "AngleOfAttack",
+    "reynolds": "Reynolds",
+    "mach": "Mach",
+    "sideslip": "Sideslip",
+}
+_OF_THE_WHOLE = "row", "warning", "summary", "charts"
 _UNTOUCHED = defaults()
 
 Panel = dict[str, Any]
@@ -37,11 +43,11 @@ class Link:
             return []  # Apply will say why.
 
     def models(self, panel: Panel) -> list[dict[str, Any]]:
-        """The ranges and the family of each model that the panel's choice may mean."""
+        """What the panel must know of each model that the panel's choice may mean."""
         model = _model(panel)
         if self._models[0] != _stamp(model):
             try:
-                reply = ENGINE.ask("conditions", model=None if model == AUTOMATIC else model)[0]
+                reply = ENGINE.ask("conditions", model=model)[0]
             except FilterError:
                 return []
             self._models = _stamp(model), reply["models"]
@@ -55,11 +61,11 @@ class Link:
 
         def predict_piece() -> tuple[Message, Arrays]:
             if ranks.own() in holders:
-                has_grid = bool(panel["FlowGrid"]) and ranks.own() == holders[0]
-                answer = ENGINE.ask("predict", filter=self._id, grid=has_grid, **_question(panel))
+                question = _question(panel, is_first=ranks.own() == holders[0])
+                answer = ENGINE.ask("predict", filter=self._id, **question)
                 reply.update(answer[0])
                 arrays.update(answer[1])
-            return {"row": reply.get("row"), "warning": reply.get("warning")}, {}
+            return {key: reply.get(key) for key in _OF_THE_WHOLE}, {}
 
         whole, _ = ranks.gather(predict_piece)[holders[0]]
         return reply | whole, arrays
@@ -130,23 +136,36 @@ class Link:
 
 def _binding(panel: Panel) -> Message:
     return {
-        "flow_axis": panel["FlowAxis"],
-        "up_axis": None if panel["UpAxis"] == AUTOMATIC else panel["UpAxis"],
+        "flow_axis": _chosen(panel["FlowAxis"]),
+        "up_axis": _chosen(panel["UpAxis"]),
         "cell_data": bool(panel["CellData"]),
     }
 
 
-def _question(panel: Panel) -> Message:
-    conditions = {name: panel[key] for name, key in _CONDITIONS.items()}
+def _chosen(choice: str) -> str | None:
+    return None if choice == AUTOMATIC else choice
+
+
+def _question(panel: Panel, is_first: bool) -> Message:
+    """The first rank that holds cells makes the outputs that are of the whole body."""
     return {
-        "conditions": conditions | {"mach": panel["Mach"] or None},
-        "touched": [name for name, key in _CONDITIONS.items() if panel[key] != _UNTOUCHED[key]],
-        "parameters": {name.strip(): value for name, value in panel["Parameters"] if name},
-        "errors": bool(panel["ErrorArrays"]),
+        "conditions": {
+            "values": {name: panel[key] for name, key in CONDITIONS.items()},
+            "touched": [name for name, key in CONDITIONS.items() if panel[key] != _UNTOUCHED[key]],
+            "parameters": {name.strip(): value for name, value in panel["Parameters"] if name},
+        },
+        "grid": is_first and bool(panel["FlowGrid"]),
+        "sweep": is_first and (panel["Sweep"] or "").strip(),
+        "sections": is_first and bool(panel["SectionCuts"]),
+        "spans": (panel["Spans"] or "").strip(),
+        "extras": {
+            "errors": bool(panel["ErrorArrays"]),
+            "sensitivities": bool(panel["Sensitivities"]),
+        },
         "options": {
             "speed": panel["Speed"],
             "extrapolate": bool(panel["Extrapolate"]),
-            "reference_area": panel["ReferenceArea"] or None,
+            "reference_area": panel["ReferenceArea"] or _chosen(panel["AreaOfBody"]),
             "reference_length": panel["ReferenceLength"] or None,
             "moment_origin": _moment_origin(panel),
             "density": panel["Density"] or None,

@@ -23,6 +23,7 @@ parser.add_argument("--fields", metavar="FOLDER", help="write each case's fields
 parser.add_argument("--shard", metavar="K/N", help="run the Kth of N parts, K from 1")
 parser.add_argument("--threads", type=int)
 parser.add_argument("--extrapolate", action="store_true")
+parser.add_argument("--sensitivities", action="store_true")
 
 try:
     failures = run_batch(**vars(parser.parse_args()))

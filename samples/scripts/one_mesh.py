@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from paraview import simple
+from paraview import servermanager, simple
 
 # The plugin's folder; `ai-surrogate doctor` prints where yours is.
 sys.path.append(str(Path(__file__).resolve().parents[2] / "paraview_plugin"))
@@ -36,8 +36,8 @@ try:
     )
 except FilterError as error:
     sys.exit(str(error))
-forces = "   ".join(f"{name} {row[name]:.4f}" for name in ("CL", "CD", "CM"))
-print(f"{forces}   ({row['model']}: {row['verdict']})")
+summary = servermanager.Fetch(flow, idx=1).GetValue(0, 0).ToString()
+print(summary)
 
 for path in filter(None, (options.vtu, options.png)):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,7 +54,7 @@ if options.png:
     simple.ColorBy(shown, ("POINTS", "AI_Cp"))
     simple.GetColorTransferFunction("AI_Cp").RescaleTransferFunction(-1.5, 1)
     shown.SetScalarBarVisibility(view, True)
-    simple.Show(simple.Text(Text=forces), view, Color=[0, 0, 0], FontSize=22)
+    simple.Show(simple.Text(Text=summary), view, Color=[0, 0, 0], FontSize=16)
     simple.Render(view)
     x, y, z = (row[f"moment_origin_{axis}"] for axis in "xyz")
     size = row["reference_length"]

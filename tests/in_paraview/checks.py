@@ -16,7 +16,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 ROOT, WORK = Path(__file__).resolve().parents[2], Path(sys.argv[1])
 sys.path.append(str(ROOT / "paraview_plugin"))
 
-from aisurrogate import FilterError, composite  # noqa: E402
+from aisurrogate import CHARTS, FilterError, composite  # noqa: E402
 from aisurrogate.batch import open_mesh, read_conditions, run, surrogate, write_rows  # noqa: E402
 from aisurrogate.engine import ENGINE  # noqa: E402
 
@@ -34,6 +34,24 @@ def array(data, name):
 
 def volume():
     return open_mesh(ROOT / "samples" / "meshes" / "airfoil.vtu")
+
+
+def column(flow, table, name):
+    return vtk_to_numpy(output(flow, CHARTS[table]).GetColumnByName(name))
+
+
+def summary(flow):
+    return output(flow, 1).GetColumnByName("summary").GetValue(0)
+
+
+def shown(flow, name):
+    flow.UpdatePipelineInformation()
+    return flow.SMProxy.GetProperty(name).GetElement(0)
+
+
+def assert_same_numbers(row, expected):
+    for name, value in expected.items():
+        assert isinstance(value, str) or np.isclose(row[name], value, rtol=1e-4, atol=1e-7), name
 
 
 def refusal(flow, **properties):
@@ -117,15 +135,65 @@ def check_many_applies_keep_the_memory():
     run(flow)
     settled = megabytes_after(50)
     growth = megabytes_after(int(sys.argv[2]) - 50) - settled
-    assert (growth < 3).all(), growth
+    assert (growth < 1).all(), growth
+
+
+def check_a_polar():
+    flow = surrogate(volume(), Sweep="aoa=0,4,40", Sensitivities=1, **FLOW)
+    row = run(flow)
+    lift = column(flow, "Polar", "CL")
+    assert np.isclose(lift[1], row["CL"], rtol=1e-4)
+    assert np.isnan(lift[2])
+    assert "aoa 40" in output(flow, 3).GetColumnByName("reason").GetValue(2)
+    assert np.isclose(row["dCL_daoa"], (lift[1] - lift[0]) / 4, rtol=0.05)
+    assert np.nanstd(array(output(flow), "AI_dCL_dn")) > 0
+    assert row["source"] in " ".join(summary(flow).split())
+    run(flow, Sweep="aoa=0:4:2 reynolds=3e6,5e6", Sensitivities=0)
+    assert list(column(flow, "Polar", "aoa")) == [0, 2, 4] * 2
+    drag = column(flow, "Polar", "CD, reynolds 3e+06")
+    assert np.isclose(drag[2], row["CD"], rtol=1e-4)
+    assert np.isnan(drag[3:]).all()
+    assert "START:STOP:STEP" in refusal(flow, Sweep="aoa=0:4")
+    assert output(flow, 3).GetNumberOfRows() == 0
+
+
+def check_a_wing_at_the_first_apply_and_its_cuts():
+    flow = surrogate(open_mesh(WORK / "wing.vtp"))
+    row = run(flow)
+    assert (row["model"], row["ignored"]) == ("wing", "reynolds 3e+06")
+    assert f"mach {row['mach']:.4g}" in summary(flow)
+    assert output(flow, 4).GetNumberOfRows() == 0
+    run(flow, SectionCuts=1, Spans="0.3,0.8")
+    inner = column(flow, "Sections", "span") == 0.3
+    assert (np.isfinite(column(flow, "Sections", "Cp, span 0.3")) == inner).all()
+    assert 0 < inner.mean() < 1
+    assert np.isclose(column(flow, "Loading", "cl")[16], row["CL"], rtol=0.3)
+
+
+def check_a_duct():
+    model, expected = GIVEN["channel.vtm"]
+    flow = surrogate(open_mesh(WORK / "channel.vtm"), ModelFile=model, Extrapolate=1)
+    assert_same_numbers(run(flow, Speed=5, Density=2), expected)
+    assert re.match(r"pressure_loss .* mass_flow 10\.0", summary(flow))
+    assert shown(flow, "IsInternal")
+    flow.Input = open_mesh(WORK / "no patches.vtm")
+    assert "Mesh Regions" in refusal(flow)
+
+
+def check_sideslip_and_a_models_own_axes():
+    model, expected = GIVEN["egg.vtp"]
+    flow = surrogate(open_mesh(WORK / "egg.vtp"), ModelFile=model, Extrapolate=1)
+    assert_same_numbers(run(flow, Sideslip=3, AreaOfBody="frontal"), expected)
+    assert run(flow, Sideslip=0)["sideslip"] == 0
+    assert (shown(flow, "TakesSideslip"), shown(surrogate(volume()), "TakesSideslip")) == (1, 0)
 
 
 def check_a_condition_that_the_model_does_not_take_is_not_dropped_in_silence():
     flow = surrogate(volume(), **FLOW)
-    plain, row = run(flow), run(flow, Mach=0.7)
+    plain, row = run(flow), run(flow, Sideslip=5)
     assert (plain["verdict"], plain["ignored"]) == ("ok", "")
-    assert (row["verdict"], row["ignored"], row["CD"]) == ("caution", "mach 0.7", plain["CD"])
-    assert "ignores mach 0.7" in output(flow, 1).GetColumnByName("summary").GetValue(0)
+    assert (row["verdict"], row["ignored"], row["CD"]) == ("caution", "sideslip 5", plain["CD"])
+    assert "ignores sideslip 5" in " ".join(summary(flow).split())
     wall = open_mesh(ROOT / "samples" / "meshes" / "rae2822.vtu")
     flow = surrogate(wall, Model="rae2822", Mach=0.73)
     rows = run(flow), run(flow, Reynolds=6.5e6), run(flow, Reynolds=1e6)
@@ -222,17 +290,18 @@ def check_each_model_shows_and_gets_its_own_conditions():
     assert "outside the trained" in refusal(second, Mach=2)
     assert np.isclose(run(first, AngleOfAttack=4)["CD"], GIVEN["CD"], rtol=1e-5)
     assert run(second, Mach=0.73)["CD"] == drag
-    assert run(second, Model="Automatic")["model"] == "rae2822"
+    assert run(second, Model="Automatic", Reynolds=6.5e6)["model"] == "rae2822"
+    assert run(second, Mach=0, Reynolds=3e6, Extrapolate=1)["model"] == "airfoil"
     second.Model = "rae2822"
-    for flow, expected in (first, [1, 0, 0]), (second, [0, 1, 1]):
-        flow.UpdatePipelineInformation()
-        names = "TakesReynolds", "TakesMach", "IsGenerative"
-        assert [flow.SMProxy.GetProperty(name).GetElement(0) for name in names] == expected
+    for name, expected in ("TakesReynolds", [1, 0]), ("IsGenerative", [0, 1]):
+        assert [shown(flow, name) for flow in (first, second)] == expected
+    assert shown(second, "TakesMach")
 
 
 def check_a_model_file_with_parameters():
     flow = surrogate(volume(), ModelFile=GIVEN["model"], Extrapolate=1)
     assert run(flow)["flap"] == 11.5
+    assert shown(flow, "OwnParameters") == "flap 11.5 (0 to 23)"
     assert run(flow, Parameters=["flap", "3"])["flap"] == 3
     assert "Did you mean 'flap'" in refusal(flow, Parameters=["flop", "3"])
 

@@ -100,10 +100,11 @@ def answer(name, path, layout, wall=None, **properties):
     flow = surrogate(LAYOUTS[layout](path), **properties, **more)
     row = run(flow)
     simple.ProgrammableFilter(Input=flow, Script=SAVE.format(stem=str(OUT / name))).UpdatePipeline()
-    table, grid = (simple.OutputPort(flow, port) for port in (1, 2))
+    table, grid, polar = (simple.OutputPort(flow, port) for port in (1, 2, 3))
     return {
         "row": row,
         "rows": table.GetDataInformation().GetNumberOfRows(),
+        "polar rows": polar.GetDataInformation().GetNumberOfRows(),
         "grid cells": grid.GetDataInformation().GetNumberOfCells(),
     }
 

@@ -1,0 +1,21 @@
+"""Importing the engine's heavy modules with the least wait."""
+
+import gc
+import sys
+from importlib import import_module
+from types import ModuleType
+
+
+def import_quickly(name: str) -> ModuleType:
+    """A module of this package, such as ".commands", for a process that ends in `os._exit`.
+
+    torch and VTK make a million lasting objects, which the collector would visit again and again.
+    """
+    if f"{__package__}{name}" not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name, __package__)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return import_module(name, __package__)
