@@ -23,6 +23,9 @@ from .panel_conditions import PanelConditions
 from .surrogate import BoundMesh
 from .sweeps import parse_sweep, parse_values
 
+_FOAM_VOLUME = "internalMesh"
+_TICK_PATCHES = "Tick all patches under Mesh Regions on the OpenFOAM reader's panel, and apply."
+
 
 class FilterInput:
     def __init__(self, request: Message, arrays: Arrays) -> None:
@@ -33,6 +36,8 @@ class FilterInput:
         self._binder = self._bind(
             self._mesh, self._wall_blocks if self._wall is None else self._wall
         )
+        holder = request["mesh"] if self._wall is None else request["wall"]
+        self._lacks_patches = {tuple(block["path"][-1:]) for block in holder} == {(_FOAM_VOLUME,)}
         self._grid_of = cache(BoundMesh.flow_grid)
         self._polar: tuple[object, Message] = None, {}
 
@@ -51,9 +56,8 @@ class FilterInput:
 
     def predict(self, request: Message) -> tuple[Message, Arrays]:
         panel = PanelConditions(**request["conditions"])
-        bound = self._binder.choose(panel.as_shown, panel.at_own_reynolds, panel.taken)
+        bound = self._choose(panel)
         card, options = bound.surrogate.card, request["options"]
-        _require_patches(bound)
         conditions = panel.taken(card)
         result = bound.predict(**conditions, **options, **request["extras"])
         row, warning = panel.stating_ignored(result.row, card)
@@ -75,6 +79,21 @@ class FilterInput:
             reply["grid"] = list(grid.sites.scene.mesh.dimensions)
         return reply, arrays
 
+    def _choose(self, panel: PanelConditions) -> BoundMesh:
+        """ParaView's OpenFOAM reader leaves out the patches unless they are ticked."""
+        try:
+            bound = self._binder.choose(panel.as_shown, panel.at_own_reynolds, panel.taken)
+        except MeshError as error:
+            if self._lacks_patches:
+                raise MeshError(f"{_TICK_PATCHES} Without them: {error}") from error
+            raise
+        card, scene = bound.surrogate.card, bound.sites.scene
+        if card.roles and _FOAM_VOLUME in scene.patch_names:
+            needed = card.roles.keys() & ({"inlet", "outlet"} if card.is_internal else {"ground"})
+            if len(scene.patch_names) == 1 or not all(map(scene.setting.having, needed)):
+                raise MeshError(f"{_TICK_PATCHES} The model '{card.name}' needs them.")
+        return bound
+
     def _swept(self, bound: BoundMesh, text: str, fixed: Message, options: Message) -> Message:
         """The slider of a swept condition leaves the polar as it is."""
         swept = parse_sweep(text)
@@ -82,24 +101,6 @@ class FilterInput:
         if self._polar[0] != (asked := (bound, text, cases, options)):
             self._polar = asked, polar_chart(bound.sweep(cases, **options), list(swept[0]))
         return self._polar[1]
-
-
-def _require_patches(bound: BoundMesh) -> None:
-    """ParaView's OpenFOAM reader leaves them out by default; a duct's ends would pass for walls."""
-    card, scene = bound.surrogate.card, bound.sites.scene
-    needed = ("inlet", "outlet") if card.is_internal else ("ground",)
-    missing = [
-        role for role in needed if role in (card.roles or ()) and not scene.setting.having(role)
-    ]
-    if (
-        card.roles
-        and "internalMesh" in scene.patch_names
-        and (missing or len(scene.patch_names) == 1)
-    ):
-        raise MeshError(
-            f"The model '{card.name}' needs the case's patches. Tick them all under Mesh Regions "
-            "on the OpenFOAM reader's panel, and apply."
-        )
 
 
 _filters: dict[str, FilterInput] = {}

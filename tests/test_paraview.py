@@ -17,6 +17,9 @@ import pyvista as pv
 from surrogate_engine import Surrogate, read_mesh
 from surrogate_engine.catalogue import find_model
 from surrogate_engine.cli import main
+from surrogate_engine.models.card import Range
+from surrogate_engine.models.file import read_card
+from surrogate_engine.panel_conditions import PanelConditions
 
 from .conftest import need
 from .in_paraview.bodies import channel, channel_cases, swept_wing
@@ -117,6 +120,16 @@ def test_filter(results, check, request):
     if check == "check_solver_files":
         request.getfixturevalue("data")
     assert results[check] == "ok", results[check]
+
+
+@pytest.mark.parametrize(("lowest", "asked"), [(0.0, 0.0), (0.5, 0.7)])
+def test_the_panels_mach_of_zero(lowest, asked):
+    card = read_card(find_model("rae2822"))
+    span = Range(low=lowest, high=0.8, default=0.7, required=True)
+    card = card.model_copy(update={"conditions": card.conditions | {"mach": span}})
+    panel = PanelConditions({"aoa": 2, "reynolds": 3e6, "mach": 0, "sideslip": 0}, [], {})
+    assert panel.taken(card) == {"aoa": 2, "mach": asked}
+    assert panel.as_shown(card) == {"aoa": 2, "mach": 0, "reynolds": 3e6}
 
 
 def test_no_worker_outlives_a_killed_paraview(results):

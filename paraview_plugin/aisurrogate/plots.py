@@ -42,11 +42,15 @@ def plot(flow: Any) -> dict[str, Any]:
 
 
 def _close_earlier() -> None:
-    for (name, _), view in servermanager.ProxyManager().GetProxiesInGroup("views").items():
-        if name.startswith(_PREFIX):
-            if layout := simple.GetLayout(view):
-                layout.Collapse(layout.RemoveView(view.SMProxy))
-            simple.Delete(view)
+    named = servermanager.ProxyManager().GetProxiesInGroup("views")
+    earlier = [view for (name, _), view in named.items() if name.startswith(_PREFIX)]
+    for view in earlier:
+        if layout := simple.GetLayout(view):
+            cell = layout.GetViewLocation(view)
+            layout.RemoveView(view.SMProxy)
+            layout.Collapse(cell)
+    for view in earlier:
+        simple.Delete(view)
 
 
 def _invert(view: Any, flow: Any, table: str, name: str) -> None:

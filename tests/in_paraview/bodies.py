@@ -19,7 +19,7 @@ def swept_wing(stations=12):
 
 def channel():
     """A diffuser with the blocks of an OpenFOAM case, and no boundary types."""
-    across = -np.cos(np.linspace(0, np.pi, 21))
+    across = -np.cos(np.linspace(0, np.pi, 22))  # No point is as near to one wall as the other.
     x, share = np.meshgrid(np.linspace(0, 4, 21), across, indexing="ij")
     half = 0.5 + 0.05 * x
     grid = pv.StructuredGrid(x[..., None], (half * share)[..., None], 0 * x[..., None])

@@ -46,7 +46,7 @@ reader, output = vtkXMLGenericDataObjectReader(), self.GetOutputDataObject(0)
 reader.SetFileName({path!r})
 reader.Update()
 composite.pass_through(reader.GetOutputDataObject(0), output)
-for _, block in composite.blocks_of(output) if {ghosts} is not None else []:
+for _, block in composite.blocks_of(output) if {is_cut} else []:
     is_flat = block.IsA("vtkPolyData")
     cut = vtkExtractPolyDataPiece() if is_flat else vtkExtractUnstructuredGridPiece()
     cut.SetInputData(block)
@@ -76,7 +76,7 @@ def in_pieces(path):
 
 def cut(path, ghosts):
     """A partition by cell number, with so many layers of ghost cells; None leaves it whole."""
-    script = CUT.format(path=path, ghosts=ghosts)
+    script = CUT.format(path=path, ghosts=ghosts, is_cut=ghosts is not None)
     return simple.ProgrammableFilter(Input=open_mesh(path), Script=script)
 
 
