@@ -1,7 +1,6 @@
 """What the worker keeps for each filter in ParaView, and how it answers it."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,10 +31,9 @@ class FilterInput:
         self._mesh = assemble(request["mesh"], arrays)
         self._wall = None if request["wall"] is None else assemble(request["wall"], arrays)
         self._wall_blocks = request["wall_blocks"] or None
-        self._bind: Callable[..., Binder] = partial(Binder, request["model"], **request["options"])
-        self._binder = self._bind(
-            self._mesh, self._wall_blocks if self._wall is None else self._wall
-        )
+        self._model, self._options = request["model"], request["options"]
+        wall = self._wall_blocks if self._wall is None else self._wall
+        self._binder = Binder(self._model, self._mesh, wall, **self._options)
         holder = request["mesh"] if self._wall is None else request["wall"]
         self._lacks_patches = {tuple(block["path"][-1:]) for block in holder} == {(_FOAM_VOLUME,)}
         self._grid_of = cache(BoundMesh.flow_grid)
@@ -52,7 +50,9 @@ class FilterInput:
             rank, key = name.split("/")
             by_rank[int(rank)][key] = values
         whole = join_skins(zip(skins, by_rank))
-        self._binder = self._bind(whole, self._wall_blocks, piece=self._mesh)
+        self._binder = Binder(
+            self._model, whole, self._wall_blocks, piece=self._mesh, **self._options
+        )
 
     def predict(self, request: Message) -> tuple[Message, Arrays]:
         panel = PanelConditions(**request["conditions"])
