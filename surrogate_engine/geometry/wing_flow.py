@@ -5,38 +5,28 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from .bundle import Bundle
 from .lifting_line import BETAS
-from .wing_stations import Strips, at_rows, columns, loft
+from .wing_stations import COLUMNS, Strips, columns
 
-FEATURES, SUMMARY = 30, 2
+FEATURES, SUMMARY = 33, 2
 
 
 @dataclass(frozen=True)
 class WingFlow(Bundle):
-    """At the stations, (case, k, ROWS, COLUMNS)."""
-
-    position: Tensor
-    measures: Tensor
-    """Area vectors and wetted areas."""
-    cp: Tensor
-    """Of the lift alone."""
-    local_lift: Tensor
-    momentum_thickness: Tensor
-    features: Tensor
+    table: Tensor
+    """(case, FEATURES + 3, ROWS, COLUMNS); after the features, the Cp of the lift alone, the
+    momentum thickness and the local lift coefficient."""
     summary: Tensor
     """(case, k) figures of the whole flow."""
-    area: Tensor
-    """(case,) of the planform."""
     drag: Tensor
     """(case,) friction and induced, over the dynamic pressure."""
 
 
 def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor) -> WingFlow:
     aoa, reynolds, mach = (t[:, None, None] for t in (aoa.deg2rad(), reynolds, mach))
-    rows, (angle, spread, slope) = Strips.unpack(at_rows(strips)), columns(strips.device)
+    rows, (angle, spread, slope) = Strips.unpack(strips), columns(strips.device)
     y, nose, chord = (part.mT for part in (rows.y, rows.nose, rows.chord))
     beta = (1 - mach.clamp(max=0.92) ** 2).sqrt()
     shares = [math.prod((beta - b) / (own - b) for b in BETAS if b != own) for own in BETAS]
@@ -52,6 +42,7 @@ def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor)
     sweep = (nose[:, -1:] + (chord[:, -1:] - 1) * x) / span
     across = mach * (1 + sweep.square()).rsqrt()
     loading = lift * side * ((1 - x) / (x + 0.02)).sqrt() / math.pi
+    edge = (to_tip < 1e-4).float()
     features = [
         x, side, angle.sin(), (x + 0.003).log(), (1.003 - x).log(), (angle / 0.5).tanh(),
         *(wave(k * angle) for k in (2, 4) for wave in (torch.sin, torch.cos)),
@@ -60,26 +51,17 @@ def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor)
         lift, lift * side, loading, (aoa + twist) * side, flap * side, flap,
         (camber_slope + twist) * side, thickness, rows.thickness.mT @ slope,
         (aoa + twist) * (angle / 0.3).square().neg().clamp(min=-30).exp(), across * thickness,
+        edge, edge * (angle / 0.06).square().neg().clamp(min=-30).exp(), edge * (angle.abs() + 0.1).log(),
     ]  # fmt: skip
 
-    position = loft(strips)
-    corners = position[..., 1:, 1:] - position[..., :-1, :-1]
-    quads = torch.linalg.cross(position[..., :-1, 1:] - position[..., 1:, :-1], corners, dim=1) / 8
-    quads = pad(torch.cat([quads, quads.square().sum(1, keepdim=True).sqrt()], dim=1), (1, 1, 1, 1))
-    quads = quads[..., 1:] + quads[..., :-1]
     area = torch.trapezoid(chord, y, dim=1).flatten()
     total = torch.trapezoid(lift * chord, y, dim=1).flatten() / area
     induced = total.square() * area / (2 * math.pi * span.flatten().square())
     run = (x + 0.002) * chord.clamp(min=1e-3)
-    full = torch.zeros_like(position[:, 0])
-    return WingFlow(
-        position,
-        quads[..., 1:, :] + quads[..., :-1, :],
-        cp=-loading[:, None],
-        local_lift=(lift + full)[:, None],
-        momentum_thickness=(0.036 * run * (reynolds * run) ** -0.2)[:, None],
-        features=torch.stack([part.expand_as(full) for part in features], dim=1),
-        summary=torch.stack([total, induced], dim=1),
-        area=area,
-        drag=area * (0.22 * reynolds.flatten() ** -0.2 + induced),
-    )
+    parts = [*features, -loading, 0.036 * run * (reynolds * run) ** -0.2, lift]
+    table = torch.stack([part.expand_as(loading) for part in parts], dim=1)
+    # The two sides are one where they meet, along the tail and the tip.
+    for edge in table[..., :: COLUMNS - 1], table[..., -1, :]:
+        edge.copy_((edge + edge.flip(-1)) / 2)
+    drag = area * (0.22 * reynolds.flatten() ** -0.2 + induced)
+    return WingFlow(table, torch.stack([total, induced], dim=1), drag)
