@@ -1,5 +1,6 @@
 """What the worker keeps for each filter in ParaView, and how it answers it."""
 
+import gc
 from functools import cache
 from pathlib import Path
 
@@ -116,6 +117,7 @@ def answer(request: Message, arrays: Arrays) -> tuple[Message, Arrays]:
         return {"path": str(readable)}, {}
     if request["ask"] == "bind":
         _filters.pop(request["filter"], None)
+        gc.collect()  # A bound mesh refers to itself, and may be large.
         _filters[request["filter"]] = FilterInput(request, arrays)
         return _filters[request["filter"]].skin() if request["in_pieces"] else ({}, {})
     if request["ask"] not in ("skins", "predict"):

@@ -103,10 +103,12 @@ def work(tmp_path_factory, airfoil, trained):
 
 @pytest.fixture(scope="session")
 def results(pvpython, work):
-    applies = 100 if (work / "results.json").exists() else 1000  # One ParaView takes the time.
+    applies = 100 if (work / "results.json").exists() else 350  # One ParaView takes the time.
     (work / "results.json").unlink(missing_ok=True)
     done = subprocess.run(
         [pvpython, INSIDE / "checks.py", work, str(applies)],
+        # Left to adapt, glibc keeps up to 10 MB of freed arrays, which would pass for a leak.
+        env=os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"},
         capture_output=True,
         text=True,
         timeout=300,

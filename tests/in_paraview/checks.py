@@ -135,7 +135,7 @@ def check_many_applies_keep_the_memory():
     run(flow)
     settled = megabytes_after(50)
     growth = megabytes_after(int(sys.argv[2]) - 50) - settled
-    assert (growth < 3).all(), growth
+    assert (growth < 1).all(), growth
 
 
 def check_a_polar():
