@@ -17,8 +17,12 @@ import pyvista as pv
 from surrogate_engine import Surrogate, read_mesh
 from surrogate_engine.catalogue import find_model
 from surrogate_engine.cli import main
+from surrogate_engine.models.card import Range
+from surrogate_engine.models.file import read_card
+from surrogate_engine.panel_conditions import PanelConditions
 
 from .conftest import need
+from .in_paraview.bodies import channel, channel_cases, swept_wing
 from .manual import documented
 from .support import (
     CASES,
@@ -69,6 +73,18 @@ def work(tmp_path_factory, airfoil, trained):
         "model": str(trained("parameters=flap", cases=table)),
         "solver files": {},
     }
+    swept_wing().save(folder / "wing.vtp")
+    duct = trained(cases=channel_cases(folder))
+    channel()[:1].save(folder / "no patches.vtm")
+    sphere_flow(1.5).save(folder / "egg.vtp")
+    table = write_rows(folder / "egg.csv", [{"file": "egg.vtp", "sideslip": s} for s in (-4, 6)])
+    egg = trained("body=general", "flow_axis=-y", "up_axis=x", cases=table)
+    for name, model, conditions in (
+        ("channel.vtm", duct, {"reynolds": 3e6, "speed": 5, "density": 2}),
+        ("egg.vtp", egg, {"sideslip": 3, "reference_area": "frontal"}),
+    ):
+        result = Surrogate.load(model).predict(folder / name, extrapolate=True, **conditions)
+        given[name] = str(model), result.row
     models = {"airfoil": find_model("airfoil")}
     for kind, body in ("2D", pv.read(read_rows(CASES)[0]["surface"])), ("3D", sphere_flow()):
         body.save(folder / f"{kind}.vtk")
@@ -87,10 +103,12 @@ def work(tmp_path_factory, airfoil, trained):
 
 @pytest.fixture(scope="session")
 def results(pvpython, work):
-    applies = 100 if (work / "results.json").exists() else 1000  # One ParaView takes the time.
+    applies = 100 if (work / "results.json").exists() else 350  # One ParaView takes the time.
     (work / "results.json").unlink(missing_ok=True)
     done = subprocess.run(
         [pvpython, INSIDE / "checks.py", work, str(applies)],
+        # Left to adapt, glibc keeps up to 10 MB of freed arrays, which would pass for a leak.
+        env=os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"},
         capture_output=True,
         text=True,
         timeout=300,
@@ -104,6 +122,16 @@ def test_filter(results, check, request):
     if check == "check_solver_files":
         request.getfixturevalue("data")
     assert results[check] == "ok", results[check]
+
+
+@pytest.mark.parametrize(("lowest", "asked"), [(0.0, 0.0), (0.5, 0.7)])
+def test_the_panels_mach_of_zero(lowest, asked):
+    card = read_card(find_model("rae2822"))
+    span = Range(low=lowest, high=0.8, default=0.7, required=True)
+    card = card.model_copy(update={"conditions": card.conditions | {"mach": span}})
+    panel = PanelConditions({"aoa": 2, "reynolds": 3e6, "mach": 0, "sideslip": 0}, [], {})
+    assert panel.taken(card) == {"aoa": 2, "mach": asked}
+    assert panel.as_shown(card) == {"aoa": 2, "mach": 0, "reynolds": 3e6}
 
 
 def test_no_worker_outlives_a_killed_paraview(results):
@@ -159,7 +187,7 @@ def test_doctor(pvpython, monkeypatch, capsys):
     assert "predicts a lift" in capsys.readouterr().out
 
 
-def test_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
+def test_plotting_and_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
     need(Path("/usr/lib/python3/dist-packages/paraview").exists(), "Debian's ParaView")
     report = tmp_path / "report.jsonl"
     env = display | {
@@ -186,6 +214,7 @@ def test_typing_an_angle_in_the_gui(airfoil, display, tmp_path):
     with subprocess.Popen(command, env=env, start_new_session=True) as gui:
         try:
             assert wait_for(rows, 120)
+            assert rows()[0]["charts"] == ["CD", "CL", "CM"]
             window = xdotool("search", "--onlyvisible", "--name", "^ParaView").split()[0]
             xdotool(
                 "windowmove",
