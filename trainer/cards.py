@@ -2,6 +2,7 @@
 
 import glob
 import statistics
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,8 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
     has_sideslip = store.space.dim == 3 and reading.patches is not None and "sideslip" in ranges
     nodes = _shared_nodes(store, cases)
     layout = Layout(store.space, tuple(inputs), *widths, nodes, has_sideslip, on_faces)
+    if has_roles:
+        layout = replace(layout, view="duct" if records[0].is_internal else "box")
     return Card(
         name=config.name or (config.out.stem if config.out else "model"),
         description=config.description,

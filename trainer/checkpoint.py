@@ -1,8 +1,9 @@
 """Where a run has got to, and the file that keeps it. Like a model, it is safetensors."""
 
+import uuid
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -19,6 +20,10 @@ Tensors = dict[str, dict[str, Tensor]]
 class Progress(BaseModel):
     run: str = ""
     """A digest of the cases and the settings."""
+    token: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    """By which the run knows the model that it wrote."""
+    fingerprints: list[list[float]] = []
+    """Of each case's points and fields."""
     stage: str = ""
     step: int = 0
     seconds: float = 0.0

@@ -96,6 +96,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     suggest.add_argument("candidates", type=Path, help="a table of geometry files and conditions")
     suggest.add_argument("--count", type=int, default=10)
     suggest.add_argument("--out", type=Path, help="a CSV file of the chosen rows")
+    suggest.add_argument("--overwrite", action="store_true", help="replace that file")
     suggest.set_defaults(run=_suggest)
 
     options = parser.parse_args(arguments)
@@ -137,6 +138,10 @@ def _suggest(options: argparse.Namespace) -> None:
 
     if options.out:
         refuse_overwrite(options.out, [options.candidates, Path(options.model)])
+        if options.out.exists() and not options.overwrite:
+            raise SurrogateError(
+                f"{options.out} exists. Choose another --out, or replace it with --overwrite."
+            )
     folder = options.out.parent if options.out else Path()
     rows = suggest(Surrogate.load(options.model), options.candidates, options.count, folder)
     if not rows:
@@ -157,6 +162,8 @@ def _evaluate(options: argparse.Namespace) -> None:
     path = find_model(options.model)
     report = options.report or Path(f"{path.stem}.report.html")
     refuse_overwrite(report, [path, *options.cases])
+    if not options.no_report and report.exists() and not _is_report(report):
+        raise SurrogateError(f"{report} exists and is no report. Choose another --report.")
     model = load_model(path, best_device())
     sampling = Sampling(steps=options.sampling_steps, guidance=options.guidance)
     store, cases = open_cases(model, options.cases, options.split)
@@ -167,6 +174,11 @@ def _evaluate(options: argparse.Namespace) -> None:
 
         write_report(report, model, store, cases, result, sampling)
         print(f"Wrote {report}", file=sys.stderr)
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return b": evaluation</title>" in stream.read(2000)
 
 
 def _cross_validate(options: argparse.Namespace) -> None:

@@ -1,15 +1,23 @@
 """Whether design B beats design A: how often a model gets the sign of a difference right."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from surrogate_engine.geometry.ports import FIGURES
+
 from .store import CaseRecord
 
-_NAMES = ("CL", "CD", "CM", "pressure_loss", "outlet_uniformity")
 _NOTICEABLE = 0.01
 _MOST_CASES = 2000
+
+
+def judged_by(coefficients: Container[str]) -> list[str]:
+    """The figures that tell a better design: a duct's own, or else the forces."""
+    names = FIGURES if FIGURES[0] in coefficients else ("CL", "CD", "CM")
+    return [name for name in names if name in coefficients]
 
 
 def score_differences(
@@ -18,7 +26,7 @@ def score_differences(
     """Over the pairs of tested cases that the CFD sets more than 1 % apart, beside a linear
     regression on the table's numbers, fitted to the `known` cases."""
     rows, tested, scores = rows[:_MOST_CASES], tested[:_MOST_CASES], {}
-    for name in (name for name in _NAMES if name in rows[0]["predicted"]):
+    for name in judged_by(rows[0]["predicted"]):
         truth, ours = (np.array([row[side][name] for row in rows]) for side in ("cfd", "predicted"))
         apart = truth[:, None] - truth
         counted = apart > _NOTICEABLE * (abs(truth[:, None]) + abs(truth)) / 2

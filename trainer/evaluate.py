@@ -47,6 +47,7 @@ def score(model: Model, store: Store, cases: list[int], sampling: Sampling) -> d
         scores.add(compare(judge, store, case, sampling))
     result = scores.result()
     fitted = set(model.card.provenance.get("splits", {}).get("train", ()))
-    known = [r for n, r in enumerate(store.records) if n not in cases and r.name in fitted]
     tested = [store.records[case] for case in cases]
+    fitted -= {record.name for record in tested}
+    known = [record for record in store.records if record.name in fitted]
     return result | {"differences": score_differences(result["per_case"], tested, known)}

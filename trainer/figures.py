@@ -1,6 +1,6 @@
 """The figures of the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from surrogate_engine.models.file import Model
 
 from .batches import Sampler
 from .comparison import Comparison
+from .differences import judged_by
 from .store import Store
 
 Rows = Sequence[dict[str, Any]]
@@ -38,8 +39,9 @@ def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
 
 
 def force_parity(rows: Rows) -> Figure:
-    figure, panels = _panels(1, 3)
-    for axes, name in zip(panels[0], ("CL", "CD", "CM")):
+    names = judged_by(rows[0]["predicted"])
+    figure, panels = _panels(1, len(names))
+    for axes, name in zip(panels[0], names):
         truth = [row["cfd"][name] for row in rows]
         axes.axline((truth[0], truth[0]), slope=1, color="0.7", lw=1)
         axes.plot(truth, [row["predicted"][name] for row in rows], ".", color="tab:red")
@@ -88,13 +90,27 @@ def layer_profiles(case: Comparison, points: Points, is_section: bool) -> Figure
     return figure
 
 
-def error_over_conditions(rows: Rows, names: Sequence[str]) -> Figure:
-    figure, panels = _panels(1, len(names))
-    for axes, name in zip(panels[0], names):
-        errors = [100 * row["relative_l2"]["wall Cp"] for row in rows]
-        axes.semilogy(
-            [row["conditions"].get(name, 0) for row in rows], errors, ".", color="tab:red"
-        )
+def flow_maps(case: Comparison, points: Points) -> Figure:
+    """Of a 2D case, near its wall."""
+    figure, panels = _panels(1, 3)
+    near = np.flatnonzero(points.distance.flatten() < 0.5)
+    near = near[:: len(near) // (5 * _MOST_DOTS) + 1]
+    pair, (x, y) = case.volume["Velocity"], points.position[0].numpy()[:, near]
+    vectors = {"CFD": pair.truth, "model": pair.predicted, "error": pair.predicted - pair.truth}
+    top = np.linalg.norm(pair.truth[near], axis=1).max()
+    for axes, (title, values) in zip(panels[0], vectors.items()):
+        speed, limit = np.linalg.norm(values[near], axis=1), None if title == "error" else top
+        dots = axes.scatter(x, y, c=speed, s=5, linewidths=0, vmin=0, vmax=limit)
+        figure.colorbar(dots, shrink=0.8, label="speed / reference speed")
+        axes.set(title=title, aspect="equal", xlabel="x / length")
+    return figure
+
+
+def error_over(rows: Rows, columns: Mapping[str, Sequence[float]]) -> Figure:
+    figure, panels = _panels(1, len(columns))
+    errors = [100 * row["relative_l2"]["wall Cp"] for row in rows]
+    for axes, (name, values) in zip(panels[0], columns.items()):
+        axes.semilogy(values, errors, ".", color="tab:red")
         axes.set_xlabel(name, parse_math=False)
         axes.set_ylabel("wall Cp, relative L2, %")
     return figure

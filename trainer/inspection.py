@@ -4,18 +4,20 @@ import json
 import os
 import re
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.files import write_table
+from surrogate_engine.geometry.body import Space
 from surrogate_engine.meshes.read import READERS
 from surrogate_engine.table import column_name
 
 from .cases import raise_together
 from .config import Config
 from .display import as_text
-from .preparation import first_space, list_cases, prepare_all
+from .preparation import Results, list_cases, prepare_together
 from .store import PreparedCase
 
 _SURFACE = re.compile(r"surf|wall|boundary|foil", re.IGNORECASE)
@@ -29,9 +31,12 @@ _MESH_ONLY = (".su2", ".msh", ".stl", ".obj", ".txt", ".dat.h5", ".xyz", ".x", "
 def inspect_cases(config: Config, as_json: bool) -> None:
     """Every good case is shown, even if others are bad."""
     cases, reading = list_cases(config.cases, config.reading, config.task)
-    space = first_space(cases, reading)
+    prepare_together(cases, reading, partial(_show, as_json=as_json))
+
+
+def _show(space: Space, results: Results, as_json: bool) -> None:
     described, problems = [], []
-    for result in prepare_all(cases, reading, space):
+    for result in results:
         if isinstance(result, str):
             problems.append(result)
         else:

@@ -9,6 +9,7 @@ from scipy.stats import spearmanr
 
 from surrogate_engine.analysis.uncertainty import INTERVAL
 from surrogate_engine.analysis.validity import overall
+from surrogate_engine.geometry.ports import FIGURES
 
 from .comparison import Comparison, Pair
 
@@ -112,6 +113,7 @@ class Scores:
             }
         # Not those that are always zero, such as a half model's side force.
         names = [n for n in self.rows[0]["predicted"] if any(r["cfd"].get(n) for r in self.rows)]
+        names.sort(key=lambda name: name not in FIGURES)
         return {
             "cases": len(self.rows),
             "relative_l2": fields,
@@ -150,10 +152,10 @@ def headline(result: dict[str, Any]) -> dict[str, float]:
     figures = {"test cases": float(result["cases"])}
     figures |= {f"{name} relative L2": e["mean"] for name, e in result["relative_l2"].items()}
     forces = result["forces"]
+    if "pressure_loss" in forces:
+        return figures | {"pressure loss relative error": forces["pressure_loss"]["mean_relative"]}
     if "CL" in forces:
         figures["CL absolute error"] = forces["CL"]["mean_absolute"]
     if "CD" in forces:
         figures["CD relative error"] = forces["CD"]["mean_relative"]
-    if "pressure_loss" in forces:
-        figures["pressure loss relative error"] = forces["pressure_loss"]["mean_relative"]
     return figures

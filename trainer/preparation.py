@@ -4,7 +4,7 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,11 +21,15 @@ from surrogate_engine.models.card import Card
 
 from .cases import Case, raise_together, read_cases
 from .config import Reading
+from .physics import better_space
 from .public_sets import find_public_set
 from .store import PreparedCase, Store, is_store, write_store
 
 _WORTH_A_PROCESS = 100_000_000
 """Bytes of cases that repay starting a worker, which has to import torch and VTK."""
+
+Results = Iterator[PreparedCase | str]
+"""Each case, or what is wrong with it."""
 
 
 def list_cases(
@@ -59,8 +63,9 @@ def open_store(
         *(path for part in ("geometry", "meshes") for path in (engine / part).rglob("*.py")),
         *(
             Path(__file__).with_name(name)
-            for name in ("prepare.py", "rows.py", "physics.py", "store.py")
+            for name in ("prepare.py", "preparation.py", "rows.py", "physics.py", "store.py")
         ),
+        engine / "analysis" / "forces.py",
     ]
     stamps = [_stamps(path) for case in cases for path in case.files]
     key = _digest(reading, cases, stamps, [path.read_bytes() for path in sorted(code)])
@@ -75,9 +80,11 @@ def open_store(
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / f"{job}.lock"):
         if not is_store(path):
-            space = space or first_space(cases, reading)
-            prepared = _all_or_none(prepare_all(cases, reading, space))
-            write_store(path, space, prepared, reading.model_dump_json())
+
+            def write(space: Space, results: Results) -> None:
+                write_store(path, space, _all_or_none(results), reading.model_dump_json())
+
+            prepare_together(cases, reading, write, space)
             for stale in set(folder.glob(f"{job}-*.h5")) - {path}:
                 with suppress(OSError):  # Windows keeps a file that another run has open.
                     stale.unlink()
@@ -97,7 +104,9 @@ def _stamps(path: Path) -> list[tuple[str, int, int, int]]:
 def _parts_of(path: Path) -> set[Path]:
     suffix = path.suffix.lower()
     if path.is_dir() or suffix in (".foam", ".openfoam"):
-        return set((path if path.is_dir() else path.parent).rglob("*"))
+        parts = set((path if path.is_dir() else path.parent).rglob("*"))
+        # Runs often link to one mesh.
+        return parts.union(*(part.rglob("*") for part in parts if part.is_symlink()))
     if suffix in (".vtm", ".vtmb", ".pvtu", ".pvtp"):
         named = re.findall(r"(?:file|Source)=([\"'])(.*?)\1", path.read_text(errors="replace"))
         return {path, *(path.parent / name for _, name in named)}
@@ -108,7 +117,49 @@ def _parts_of(path: Path) -> set[Path]:
     return {path, *(path.parent.glob(twins[suffix]) if suffix in twins else ())}
 
 
-def first_space(cases: list[Case], reading: Reading) -> Space:
+class _Unsuited(Exception):
+    def __init__(self, better: Space) -> None:
+        self.better = better
+
+
+def prepare_together(
+    cases: list[Case],
+    reading: Reading,
+    use: Callable[[Space, Results], None],
+    space: Space | None = None,
+) -> None:
+    """Hand `use` the cases in a space that suits them all, or else in the one given.
+
+    One case nearly always tells the space, and then each is read once. If the others prove it
+    wrong, `use` is broken off and called again.
+    """
+    from .prepare import NotIsolated
+
+    if space:
+        return use(space, _prepare_all(cases, reading, space))
+    space = _first_space(cases, reading)
+    general = reading.model_copy(update={"body": "general"})
+    try:
+        return use(space, _surveyed(_prepare_all(cases, reading, space), reading, space))
+    except NotIsolated:
+        return prepare_together(cases, general, use)
+    except _Unsuited as verdict:
+        space = verdict.better
+    return use(space, _prepare_all(cases, reading, space))
+
+
+def _surveyed(results: Results, reading: Reading, space: Space) -> Results:
+    seen = []
+    for result in results:
+        yield result
+        if not isinstance(result, str):
+            kept = {name: result.arrays[name] for name in ("placement", "bounds", "body/signature")}
+            seen.append(PreparedCase(result.record, kept))
+    if seen and (better := better_space(seen, reading, space)):
+        raise _Unsuited(better)
+
+
+def _first_space(cases: list[Case], reading: Reading) -> Space:
     from .prepare import choose_space
 
     problems = []
@@ -120,8 +171,7 @@ def first_space(cases: list[Case], reading: Reading) -> Space:
     raise SurrogateError("\n".join(problems))
 
 
-def prepare_all(cases: list[Case], reading: Reading, space: Space) -> Iterator[PreparedCase | str]:
-    """Each case, or what is wrong with it."""
+def _prepare_all(cases: list[Case], reading: Reading, space: Space) -> Results:
     attempt = partial(_attempt, reading=reading, space=space)
     size = sum(
         size for path in {p for c in cases for p in c.files} for _, size, *_ in _stamps(path)
@@ -136,10 +186,12 @@ def prepare_all(cases: list[Case], reading: Reading, space: Space) -> Iterator[P
 
 
 def _attempt(case: Case, reading: Reading, space: Space) -> PreparedCase | str:
-    from .prepare import prepare_case
+    from .prepare import NotIsolated, prepare_case
 
     try:
         return prepare_case(case, reading, space)
+    except NotIsolated as error:
+        raise NotIsolated(_locate(case, error)) from error
     except SurrogateError as error:
         return _locate(case, error)
 
@@ -148,7 +200,7 @@ def _locate(case: Case, error: SurrogateError) -> str:
     return f"{case.where} ({case.name}): {error}"
 
 
-def _all_or_none(results: Iterator[PreparedCase | str]) -> Iterator[PreparedCase]:
+def _all_or_none(results: Results) -> Iterator[PreparedCase]:
     problems = []
     for result in results:
         if isinstance(result, str):

@@ -14,7 +14,7 @@ from surrogate_engine.geometry.wall import Real
 from surrogate_engine.geometry.wing_stations import Strips
 from surrogate_engine.meshes.blocks import Block, split_blocks
 from surrogate_engine.meshes.formats.archives import read_member
-from surrogate_engine.meshes.patches import Roles
+from surrogate_engine.meshes.patches import Roles, Setting
 from surrogate_engine.meshes.read import read_mesh
 from surrogate_engine.meshes.scene import Scene, load_scene
 from surrogate_engine.meshes.solution import CfdSolution, SolutionReader
@@ -30,18 +30,26 @@ from .store import CaseRecord, PreparedCase, mesh_arrays
 _PORT_SHARE = 6
 
 
+class NotIsolated(SurrogateError):
+    """A case that was taken for an isolated body has a ground, or is a duct."""
+
+
 def choose_space(case: Case, reading: Reading) -> Space:
     """The one that this case alone suggests."""
     scene = _open(case, reading, {"section": 2, "wing": 3}.get(reading.body), reading.patches)[0]
     kind: Literal["section", "wing"] = "section" if scene.wall.dim == 2 else "wing"
     if reading.body in ("section", "wing"):
         return Space(reading.body, 2 if reading.body == "section" else 3)
-    if reading.body == "auto" and not (scene.setting.having("ground") or scene.setting.is_internal):
+    if reading.body == "auto" and _is_isolated(scene):
         with suppress(SurrogateError):
             body = place(scene.wall, Space(kind, scene.wall.dim)).body
             if body.gap < 0.1 and (kind == "section" or _has_sharp_tail(body)):
                 return Space(kind, scene.wall.dim)
     return Space.around(scene.wall)
+
+
+def _is_isolated(scene: Scene) -> bool:
+    return not (scene.setting.having("ground") or scene.setting.is_internal)
 
 
 def _has_sharp_tail(wing: Body) -> bool:
@@ -68,11 +76,19 @@ def _open(
 
 def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
     is_general = space.kind == "general"
-    scene, volumes = _open(case, reading, space.dim, reading.patches if is_general else None)
+    roles = reading.patches if is_general or reading.body == "auto" else None
+    scene, volumes = _open(case, reading, space.dim, roles)
     if scene.wall.dim != space.dim:
         raise SurrogateError(
             f"it is {scene.wall.dim}D among {space.dim}D cases. Train on one kind."
         )
+    if not is_general:
+        if not _is_isolated(scene):
+            raise NotIsolated(
+                f"it has a ground or is a duct, and the model is for an isolated {space.kind}. "
+                "Train a new model, or name the body under `wall`."
+            )
+        scene = replace(scene, setting=Setting())
     placed, numbers, setting = place(scene.wall, space), case.numbers, scene.setting
     frame, is_half = placed.frame, scene.is_half or len(placed.halves) == 1
     origin = [numbers.get(f"moment_origin_{axis}") for axis in "xyz"]
@@ -108,6 +124,9 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
         _add_to_volume(solution, ports.points, at_ports)
     volume = solution.volume_points, solution.volume_fields
     arrays |= volume_rows(placed, *volume, scene.round_off, reading.stored_volume_points)
+    arrays["placement"] = np.array([frame.origin[-1], frame.length])
+    arrays["bounds"] = scene.wall.bounds
+    arrays["fingerprint"] = _fingerprint(arrays)
     solvers = {n[7:]: v for n, v in numbers.items() if n.startswith("solver_")}
     record = CaseRecord(
         case.name,
@@ -127,6 +146,12 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
         fit_motions(scene, reader.speed, frame.length) if reader.speed else {},
     )
     return PreparedCase(record, arrays)
+
+
+def _fingerprint(arrays: dict[str, Real]) -> Real:
+    """Sums that any real change to a point or a field moves, and round-off does not."""
+    rows = [v for n, v in sorted(arrays.items()) if n.startswith(("wall/", "volume/"))]
+    return np.array([(2 + np.cos(np.arange(len(v)))) @ np.abs(v + 0.1).sum(1) for v in rows])
 
 
 def _at_ports(scene: Scene, reader: SolutionReader, solution: CfdSolution) -> dict[str, Real]:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ from surrogate_engine.models.network import Sampling
 from . import figures
 from .comparison import compare
 from .display import result_tables
-from .store import Store
+from .store import CaseRecord, Store
+
+_MOST_PANELS = 4
 
 
 def write_report(
@@ -42,16 +45,21 @@ def write_report(
 
     drawn = {}
     if result["forces"]:
-        drawn["Forces"] = figures.force_parity(rows)
+        drawn["Model against CFD"] = figures.force_parity(rows)
     walls = {label: points(case, "wall") for label, case in picked.items()}
     drawn["Cp and Cf, by the error in wall Cp"] = figures.wall_plots(shown, walls, is_section)
     if with_volume := [case for case in ranked if "Velocity" in store.fields(case, "volume")]:
         case = with_volume[len(with_volume) // 2]
         if "Velocity" in (median := compare(Judge(model), store, case, sampling)).volume:
-            title = f"Boundary layer of a median case, {median.record.name}"
-            drawn[title] = figures.layer_profiles(median, points(case, "volume"), is_section)
-    if card.layout.inputs:
-        drawn["Error over the conditions"] = figures.error_over_conditions(rows, card.layout.inputs)
+            which, volume = f"of a median case, {median.record.name}", points(case, "volume")
+            if card.layout.space.dim == 2 and not is_section:
+                drawn[f"Velocity {which}"] = figures.flow_maps(median, volume)
+            else:
+                drawn[f"Boundary layer {which}"] = figures.layer_profiles(
+                    median, volume, is_section
+                )
+    if columns := _varied([store.records[case] for case in cases], card.layout.inputs):
+        drawn["Error over the conditions and designs"] = figures.error_over(rows, columns)
     if curve := card.provenance.get("curve"):
         drawn["Learning curve"] = figures.learning_curve(curve)
     if is_section and model.network.shape_code.size and card.layout.nodes is None:
@@ -70,6 +78,16 @@ def write_report(
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
+
+
+def _varied(records: list[CaseRecord], inputs: Sequence[str]) -> dict[str, list[float]]:
+    """The model's conditions, and a few of the table's other columns."""
+    columns = {name: [r.conditions.get(name, 0.0) for r in records] for name in inputs}
+    for name in records[0].other_numbers:
+        values = [r.other_numbers[name] for r in records if name in r.other_numbers]
+        if len(values) == len(records) and len(set(values)) > 1 and len(columns) < _MOST_PANELS:
+            columns[name] = values
+    return columns
 
 
 def _encoded(figure: Figure) -> str:

@@ -2,10 +2,13 @@
 
 import hashlib
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from surrogate_engine.analysis.validity import Judge
@@ -41,18 +44,21 @@ def train(
     progress, saved = Progress(), Tensors()
     if is_resumed := checkpoint.exists() and not restart:
         progress, saved = load_checkpoint(checkpoint)
-    elif out.exists() and not overwrite:
-        raise SurrogateError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
+    if not overwrite:
+        _refuse_other_file(out, progress.token)
     store, base = _open(config) if progress.knows_roles else _open_as_format_1(config)
     run = _digest(config, store)
+    fingerprints = [
+        store.arrays(case)["fingerprint"].tolist() for case in range(len(store.records))
+    ]
     if is_resumed:
-        if progress.run != run:
+        if progress.run != run or not _are_same(progress.fingerprints, fingerprints):
             raise SurrogateError(
                 f"{checkpoint} is from a run with other cases or settings. Give those to resume "
                 "it, or discard it with --restart."
             )
         print(f"Resuming from step {progress.step}.", file=sys.stderr)
-    progress.run = run
+    progress.run, progress.fingerprints = run, fingerprints
 
     splits = make_splits(
         store, config.test_share, config.validation_share, config.max_training_cases
@@ -65,6 +71,7 @@ def train(
     model = calibrate(model, store, splits.validation)
     provenance = {
         "date": date.today().isoformat(),
+        "run": progress.token,
         "preset": config.preset,
         "fine_tuned_from": base and base.card.name,
         "reading": store.reading,
@@ -76,6 +83,11 @@ def train(
         "torch": torch.__version__,
     }
     model = replace(model, card=model.card.model_copy(update={"provenance": provenance}))
+    if splits.test and not failure:
+        metrics = headline(score(model, store, splits.test, Sampling()))
+        model = replace(model, card=model.card.model_copy(update={"metrics": metrics}))
+    if not overwrite:  # One may have appeared meanwhile.
+        _refuse_other_file(out, progress.token)
     save_model(model, out)
     checkpoint.unlink(missing_ok=True)
     if failure:
@@ -83,10 +95,23 @@ def train(
             f"Training diverged: {failure}. {out} holds the best weights before that. "
             "Lower training.learning_rate."
         )
-    if splits.test:
-        metrics = headline(score(model, store, splits.test, Sampling()))
-        save_model(replace(model, card=model.card.model_copy(update={"metrics": metrics})), out)
-    return read_card(out).metrics
+    return model.card.metrics
+
+
+def _refuse_other_file(out: Path, token: str) -> None:
+    """A run that was killed just after it wrote its model may write it again."""
+    with suppress(SurrogateError):
+        if not out.exists() or read_card(out).provenance.get("run") == token:
+            return
+    raise SurrogateError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
+
+
+def _are_same(saved: list[list[float]], fingerprints: list[list[float]]) -> bool:
+    """A checkpoint of format 1 has none."""
+    return all(
+        len(old) == len(new) and np.allclose(old, new, rtol=1e-6, atol=0)
+        for old, new in zip(saved, fingerprints)
+    )
 
 
 def cross_validate(config: Config, folds: int) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import numpy as np
 import pyvista as pv
 from numpy.typing import NDArray
 
-from ..geometry.topology import label_parts, weld
 from ..geometry.wall import Index, Real
 from . import faces
 from .arrays import find_array
@@ -83,15 +82,11 @@ def in_outer_plane(surface: pv.PolyData, box: Real) -> Mask:
 def _enclosed(skin: pv.PolyData, zone_boxes: Real, considered: Mask) -> tuple[Mask, Index]:
     """Cells of the connected parts that lie within their zones, and each cell's part."""
     offsets, ids = faces.cells_of(skin)
-    points = np.asarray(skin.points, float)
-    ids, sizes = weld(points)[ids], np.diff(offsets)
-    first = ids[offsets[:-1]]
-    linked = np.repeat(considered, sizes)
-    labels = label_parts(len(points), np.c_[np.repeat(first, sizes), ids][linked])
-    parts = np.where(considered, labels[first], -1)
+    parts = np.where(considered, faces.connected_parts(skin, considered), -1)
+    corners, labels = np.asarray(skin.points, float)[ids], np.repeat(parts, np.diff(offsets))
     zones, enclosed = np.asarray(skin.cell_data["zone"]), np.zeros(skin.n_cells, bool)
     for part in np.unique(parts[considered]):
         around = box_of(zone_boxes[np.unique(zones[parts == part])].reshape(-1, 3))
-        if axes_reached(box_of(points[labels == part]), around) <= 1:
+        if axes_reached(box_of(corners[labels == part]), around) <= 1:
             enclosed |= parts == part
     return enclosed, parts

@@ -8,7 +8,7 @@ from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes
 from vtkmodules.vtkFiltersCore import vtkAppendPolyData, vtkTriangleFilter
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter, vtkGeometryFilter
 
-from ..geometry.topology import scramble, weld
+from ..geometry.topology import label_parts, scramble, weld
 from ..geometry.wall import Index
 from .blocks import Block
 
@@ -147,6 +147,16 @@ def unshared(surface: pv.PolyData) -> NDArray[np.bool_]:
     return _occurs_once(
         per_cell(surface, np.add, scramble(weld(np.asarray(surface.points, float))))
     )
+
+
+def connected_parts(surface: pv.PolyData, among: NDArray[np.bool_] | None = None) -> Index:
+    """A label for each cell, shared by those that are connected through the cells `among`."""
+    offsets, ids = cells_of(surface)
+    ids, sizes = weld(np.asarray(surface.points, float))[ids], np.diff(offsets)
+    first = ids[offsets[:-1]]
+    links = np.c_[np.repeat(first, sizes), ids]
+    links = links if among is None else links[np.repeat(among, sizes)]
+    return label_parts(surface.n_points, links)[first]
 
 
 def _occurs_once(keys: Index) -> NDArray[np.bool_]:

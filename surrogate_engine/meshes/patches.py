@@ -8,7 +8,6 @@ import numpy as np
 import pyvista as pv
 
 from ..errors import MeshError
-from ..geometry.topology import label_parts, weld
 from ..geometry.wall import Real
 from . import faces
 from .blocks import Block
@@ -22,7 +21,7 @@ _USUAL = {
     "symmetry": r"symm|(?<![a-z])sym(?![a-z])",
     "inlet": r"inlet|inflow",
     "outlet": r"outlet|outflow",
-    "ground": r"ground|road",
+    "ground": r"(?<!back)ground|(?<!b)road",
 }
 _OPEN = ("inlet", "outlet", "symmetry")
 
@@ -120,15 +119,21 @@ def _inner(wall: pv.PolyData, considered: Mask, axes: Real, box: Real, has_domai
     at_side = np.abs(points[:, None] - box) <= 1e-6 * np.ptp(box, axis=0).max()
     sides = at_side[..., 1:].reshape(len(points), -1)
     is_flat = faces.per_cell(wall, np.logical_and, sides).any(1)
-    # A named patch is a side only as a whole: a body may stand on the ground.
+    at_ends = faces.per_cell(wall, np.logical_or, at_side[..., 0])
+    # The flat part of a named patch is no side: a duct may be flat before and after a diffuser.
     is_partly_flat = (numbers >= 0) & np.isin(numbers, numbers[~is_flat])
-    considered = considered & (~is_flat | is_partly_flat)
-    at_end = faces.per_cell(wall, np.logical_or, at_side[..., 0].any(1)) & considered
-    if not has_domain:
-        return considered & ~at_end.any()
-    offsets, ids = faces.cells_of(wall)
-    ids, sizes = weld(points)[ids], np.diff(offsets)
-    first = ids[offsets[:-1]]
-    links = np.c_[np.repeat(first, sizes), ids][np.repeat(considered, sizes)]
-    parts = label_parts(len(points), links)[first]
-    return considered & ~np.isin(parts, parts[at_end])
+    if has_domain:
+        considered = considered & (~is_flat | is_partly_flat)
+        return considered & ~_joined_to(wall, considered, at_ends.any(1)[:, None])[:, 0]
+    if not at_ends[is_flat].any():
+        return considered & ~at_ends[considered].any()
+    # Here the box is the walls' own, so a roof lies in its side too. A road runs to its ends.
+    reaches = _joined_to(wall, is_flat, at_ends)
+    considered = considered & ~np.where(is_partly_flat, reaches.all(1), reaches.any(1))
+    return considered & ~at_ends[considered].any()
+
+
+def _joined_to(wall: pv.PolyData, among: Mask, marks: Mask) -> Mask:
+    """For each column of marks, which of these faces are connected through them to a marked one."""
+    parts = faces.connected_parts(wall, among)
+    return np.stack([among & np.isin(parts, parts[mark & among]) for mark in marks.T], axis=1)

@@ -49,7 +49,9 @@ class Scene:
         if self.wall.dim == 2 or not self.setting.patches:
             return False
         sideways = self.wall.element_areas[:, 1]
-        return bool(abs(sideways.sum()) > 0.5 * np.abs(sideways).sum())
+        # Wheels and wells add closed sides to a half car; a port may open a whole duct sideways.
+        share = 0.5 if self.setting.is_internal else 0.2
+        return bool(abs(sideways.sum()) > share * np.abs(sideways).sum())
 
     def body_parts(self) -> dict[str, NDArray[np.bool_]]:
         """Which of the wall's elements each named patch has; nothing if there is only one."""

@@ -75,17 +75,21 @@ class SolutionReader:
         self._notes = {"file": note} if (note := reader_note(scene.mesh)) else {}
 
     def _through_duct(self, given: Mapping[str, float]) -> FreeStream:
-        """Its speed is the inlet's mean, and its pressure the outlet's."""
-        stream, setting = replace(self._stream, direction=None), self._scene.setting
-        for patch in setting.having("inlet")[:1] if "speed" not in given else ():
-            rule = face_rule(patch.surface, self._scene.axes)
-            if found := velocity_of(face_arrays(patch.surface), self._names.get("velocity")):
-                flux = np.abs((found.values @ self._scene.axes.T * rule.areas).sum(1)).sum()
-                stream = replace(stream, speed=float(flux / rule.sizes.sum()))
-        for patch in setting.having("outlet")[:1] if stream.pressure is None else ():
-            if found := self._pressure(face_arrays(patch.surface)):
-                sizes = face_rule(patch.surface, self._scene.axes).sizes
-                stream = replace(stream, pressure=float(np.average(found.values, weights=sizes)))
+        """Its speed is the mean over the inlets, and its pressure that over the outlets."""
+        stream, axes = replace(self._stream, direction=None), self._scene.axes
+        speeds, pressures = [], []
+        for patch in self._scene.setting.having("inlet", "outlet"):
+            rule, arrays = face_rule(patch.surface, axes), face_arrays(patch.surface)
+            if patch.role == "outlet":
+                if found := self._pressure(arrays):
+                    pressures.append([found.values @ rule.sizes, rule.sizes.sum()])
+            elif found := velocity_of(arrays, self._names.get("velocity")):
+                flux = np.abs((found.values @ axes.T * rule.areas).sum(1)).sum()
+                speeds.append([flux, rule.sizes.sum()])
+        if speeds and "speed" not in given:
+            stream = replace(stream, speed=float(np.divide(*np.sum(speeds, axis=0))))
+        if pressures and stream.pressure is None:
+            stream = replace(stream, pressure=float(np.divide(*np.sum(pressures, axis=0))))
         return stream
 
     @property

@@ -6,9 +6,11 @@ import numpy as np
 import pyvista as pv
 from scipy.spatial import KDTree
 
+from ..geometry.nearest import find_nearest
 from ..geometry.ports import Ports
-from ..geometry.wall import Index, Quadrature, Real, Wall
+from ..geometry.wall import Index, Quadrature, Real, Wall, unit
 from . import faces
+from .boundary import box_of
 from .free_stream import velocity_of
 from .patches import Patch
 from .scene import Scene
@@ -35,9 +37,12 @@ def find_ports(scene: Scene) -> Ports | None:
         return None
     rules = [face_rule(patch.surface, scene.axes) for patch in patches]
     points, areas = (np.concatenate([getattr(r, n) for r in rules]) for n in ("points", "areas"))
-    # A duct's wall lies behind its port, and the faces of a cut may point to either side.
-    nearby = KDTree(scene.wall.points).query(points, min(32, len(scene.wall.points)))[1]
-    areas *= np.sign(((points - scene.wall.points[nearby].mean(1)) * areas).sum(1))[:, None]
+    # The faces of a cut may point to either side, but the nearest piece of wall lies behind its
+    # port. If the two are flush, the fluid on that piece does.
+    wall, nearest = scene.wall, find_nearest(scene.wall, points).element
+    corners, facing = wall.points[wall.elements[nearest]], unit(wall.element_areas[nearest])
+    behind = corners.mean(1) + 1e-3 * np.ptp(corners, axis=1).max(1, keepdims=True) * facing
+    areas *= np.sign(((points - behind) * areas).sum(1))[:, None]
     is_inlet = [np.full(len(r.points), p.role == "inlet") for p, r in zip(patches, rules)]
     return Ports(points, areas, np.concatenate(is_inlet))
 
@@ -49,8 +54,14 @@ def _modes(offsets: Real) -> Real:
     return np.stack([*np.eye(dim)[:, None] + 0 * offsets, *turns], axis=2)
 
 
-def _centre(patch: Patch, axes: Real) -> Real:
-    return axes @ np.array(patch.surface.center)
+def _from_centres(patch: Patch, axes: Real, points: Real) -> Real:
+    """Offsets from the middle of the patch's nearest part: one patch may hold all the wheels."""
+    offsets, ids = faces.cells_of(patch.surface)
+    parts = np.repeat(faces.connected_parts(patch.surface), np.diff(offsets))
+    corners = np.asarray(patch.surface.points, float)[ids] @ axes.T
+    labels, parts = np.unique(parts, return_inverse=True)
+    centres = np.array([box_of(corners[parts == part]).mean(0) for part in range(len(labels))])
+    return points - centres[parts[KDTree(corners).query(points)[1]] if len(labels) > 1 else 0]
 
 
 def fit_motions(scene: Scene, speed: float, length: float) -> dict[str, list[float]]:
@@ -58,7 +69,7 @@ def fit_motions(scene: Scene, speed: float, length: float) -> dict[str, list[flo
     motions = {}
     for patch in scene.setting.having("ground", "moving_wall", "body"):
         if velocity := velocity_of(face_arrays(patch.surface)):
-            offsets = face_rule(patch.surface, scene.axes).points - _centre(patch, scene.axes)
+            offsets = _from_centres(patch, scene.axes, face_rule(patch.surface, scene.axes).points)
             modes = np.concatenate(_modes(offsets / length))
             values = (velocity.values @ scene.axes.T / speed).ravel()
             if len(values) == len(modes) and np.isfinite(values).all():
@@ -79,5 +90,5 @@ def wall_velocities(
         near = ((sites >= own.min(0) - tolerance) & (sites <= own.max(0) + tolerance)).all(1)
         rows = np.flatnonzero(near)
         rows = rows[KDTree(own).query(sites[rows], distance_upper_bound=tolerance)[0] < np.inf]
-        offsets = (sites[rows] - _centre(patch, scene.axes)) / length
+        offsets = _from_centres(patch, scene.axes, sites[rows]) / length
         yield rows, _modes(offsets) @ motions[patch.name] @ scene.axes

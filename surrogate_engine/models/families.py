@@ -1,8 +1,9 @@
 """From settings to a network."""
 
-from .field import GeneralField, SectionField
+from .field import SectionField
 from .flow import GeneralFlowMatching, SectionFlowMatching
 from .fluidflow import FluidFlow
+from .general_field import BoxedField, DuctField, GeneralField
 from .joint_field import Perceptron
 from .mario import Mario
 from .network import Layout, Network
@@ -21,8 +22,11 @@ def build_network(layout: Layout, settings: NetworkSettings) -> Network:
     match settings:
         case FieldSettings() if layout.space.kind == "wing":
             return WingField(layout, settings)
+        case FieldSettings() if is_section:
+            return SectionField(layout, settings)
         case FieldSettings():
-            return (SectionField if is_section else GeneralField)(layout, settings)
+            kinds = {"mesh": GeneralField, "box": BoxedField, "duct": DuctField}
+            return kinds[layout.view](layout, settings)
         case FlowSettings():
             return (SectionFlowMatching if is_section else GeneralFlowMatching)(layout, settings)
         case MarioSettings():

@@ -5,10 +5,8 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from ..analysis.forces import integrate
 from ..geometry.body import Body
 from ..geometry.bundle import constant
-from ..geometry.features import wall_features
 from ..geometry.points import Points
 from ..geometry.section_flow import mirrored, solve_section_flow
 from . import section_wall
@@ -139,40 +137,3 @@ def consensus(answers: Fields) -> tuple[Fields, Tensor | float]:
         scatter = answers[name].var(0).mean(1, keepdim=True)
         fields[f"{name}_Std"] = (fields[f"{name}_Std"].square() + 4 * scatter).sqrt()
     return fields, (fields["Cp_Std"].mean(2, keepdim=True) / usual).sqrt()
-
-
-class GeneralField(Field):
-    def __init__(self, layout: Layout, settings: FieldSettings) -> None:
-        super().__init__(layout, settings)
-        features, outputs = 8 * layout.space.dim + 1, sum(layout.wall.values())
-        sizes = settings.wall_width, settings.wall_depth
-        self.wall = Trunk(features, self.code_size, *sizes, outputs, len(layout.wall))
-
-    def loss(self, batch: Batch) -> Tensor:
-        self.scales.observe(batch.wall_fields)
-        state = self.encode(batch.body, batch.conditions, Sampling())
-        wall = general_wall_loss(
-            self.decode_wall(state, batch.wall), batch, self.scales, self.force_weight
-        )
-        return wall + self.volume_loss(state, batch)
-
-    def encode(self, body: Body, conditions: Conditions, sampling: Sampling) -> WallState:
-        return WallState(conditions, self.case_code(body, conditions), None, {}, None, None)
-
-    def decode_wall(self, state: WallState, prepared: Points) -> Fields:
-        inflow = self.layout.inflow(state.conditions)
-        features = wall_features(prepared.position, prepared.normal, inflow)
-        return self.scales.fields(*self.wall(features, state.code))
-
-
-def general_wall_loss(
-    predicted: Fields, batch: Batch, scales: FieldScales, force_weight: float
-) -> Tensor:
-    """The error in the loads is estimated from the batch's sample of the wall."""
-    errors = {
-        name: (predicted[name] - truth).nan_to_num() for name, truth in batch.wall_fields.items()
-    }
-    miss = integrate(errors, batch.wall.position, batch.wall_measures).sum(0)
-    wetted = batch.wall_measures[:, -1].sum(1, keepdim=True).clamp(min=1e-12)
-    force_error = ((miss / wetted / scales.spread("Cp")).square() + 1e-6).sqrt().mean()
-    return scales.loss(predicted, batch.wall_fields) + force_weight * force_error

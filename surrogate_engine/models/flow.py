@@ -19,8 +19,9 @@ from ..geometry.section import PANELS
 from ..geometry.section_flow import solve_section_flow
 from . import section_wall
 from .dit import DiT
-from .field import Field, general_wall_loss
+from .field import Field
 from .flow_matching import euler, guided, on_path, start_sampling, velocity_towards
+from .general_field import general_wall_loss
 from .layers import Standardiser, Targets, squared_error
 from .network import Batch, Conditions, Fields, Layout, Sampling
 from .settings import FlowSettings

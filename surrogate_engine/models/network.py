@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -38,6 +38,8 @@ class Layout:
     has_sideslip: bool = False
     on_faces: bool = False
     """The wall's values were stored at the centres of its faces, so the model is asked there."""
+    view: Literal["mesh", "box", "duct"] = "mesh"
+    """What `field` describes a general body's points against."""
 
     def inflow(self, conditions: Conditions) -> Tensor:
         sideslip = conditions["sideslip"] if self.has_sideslip else None
