@@ -42,11 +42,20 @@ def pvpython(request):
     return Path(program)
 
 
+def _put_on_path(monkeypatch, name, solver):
+    program = shutil.which(name, path=os.environ.get(f"AI_SURROGATE_TEST_{solver.upper()}"))
+    need(program, solver)
+    monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + str(Path(program).parent))
+
+
 @pytest.fixture
 def su2(monkeypatch):
-    program = shutil.which("SU2_CFD", path=os.environ.get("AI_SURROGATE_TEST_SU2"))
-    need(program, "SU2")
-    monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + str(Path(program).parent))
+    _put_on_path(monkeypatch, "SU2_CFD", "SU2")
+
+
+@pytest.fixture
+def openfoam(monkeypatch):
+    _put_on_path(monkeypatch, "simpleFoam", "OpenFOAM")
 
 
 @pytest.fixture(scope="session")

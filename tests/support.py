@@ -1,6 +1,7 @@
 """Shapes and files for tests. The flow fields made here are synthetic."""
 
 import csv
+import multiprocessing
 from pathlib import Path
 
 import h5py
@@ -123,3 +124,14 @@ def write_cgns(path, mesh, wall_edges=None):
             span = np.int32([[len(cells) + 1], [len(cells) + len(wall_edges)]])
             node(condition, "PointRange", "IndexRange_t", span)
     return path
+
+
+def forked(function, *arguments, seconds=60):
+    """The exit code of a call in a process of its own, which starts with the libraries loaded."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["trainer.train", "trainer.prepare", "torch._dynamo"])
+    process = context.Process(target=function, args=arguments)
+    process.start()
+    process.join(seconds)
+    process.kill()
+    return process.exitcode

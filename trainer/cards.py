@@ -59,7 +59,7 @@ def draft_card(config: Config, store: Store, cases: list[int]) -> Card:
         layout=layout,
         network=config.model,
         conditions=ranges,
-        reach=_reach(store, cases) if layout.volume else None,
+        reach=_reach(store, cases) if layout.volume and layout.view != "duct" else None,
         reference_area=reading.reference_area,
         **_setting(reading, records) if has_roles else {},
     )
@@ -140,7 +140,16 @@ def _shared_nodes(store: Store, cases: list[int]) -> tuple[int, int] | None:
     return counts[0], counts[1]
 
 
+def _corners(store: Store, case: int) -> np.ndarray:
+    """Of a general body's box, in its frame. A section lies well within its volume."""
+    space = store.space
+    if space.kind != "general":
+        return np.empty((0, space.dim))
+    return (store.arrays(case)["bounds"] - space.origin) / space.length
+
+
 def _reach(store: Store, cases: list[int]) -> Reach | WallReach:
+    """Beyond it the flow fades into a free stream, which a duct does not have."""
     space, extremes = store.space, []
     if space.kind == "wing":
         volumes = (store.arrays(case).get("volume/points") for case in cases)
@@ -148,7 +157,8 @@ def _reach(store: Store, cases: list[int]) -> Reach | WallReach:
         return WallReach(distance=farthest)
     for case in cases:
         if (rows := store.arrays(case).get("volume/points")) is not None:
-            offset = rows[:, : space.dim] - space.centre
+            # Wheels reach below the lowest cell's centre.
+            offset = np.r_[rows[:, : space.dim], _corners(store, case)] - space.centre
             extremes.append([*-offset.min(0), *offset.max(0), np.linalg.norm(offset, axis=1).max()])
     *sides, radius = (np.max(extremes, axis=0).clip(min=1e-3) * _REACH_MARGIN).tolist()
     return Reach(

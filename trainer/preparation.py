@@ -136,16 +136,16 @@ def prepare_together(
     from .prepare import NotIsolated
 
     if space:
-        return use(space, _prepare_all(cases, reading, space))
-    space = _first_space(cases, reading)
+        return use(space, prepare_all(cases, reading, space))
+    space = first_space(cases, reading)
     general = reading.model_copy(update={"body": "general"})
     try:
-        return use(space, _surveyed(_prepare_all(cases, reading, space), reading, space))
+        return use(space, _surveyed(prepare_all(cases, reading, space), reading, space))
     except NotIsolated:
         return prepare_together(cases, general, use)
     except _Unsuited as verdict:
         space = verdict.better
-    return use(space, _prepare_all(cases, reading, space))
+    return use(space, prepare_all(cases, reading, space))
 
 
 def _surveyed(results: Results, reading: Reading, space: Space) -> Results:
@@ -159,7 +159,7 @@ def _surveyed(results: Results, reading: Reading, space: Space) -> Results:
         raise _Unsuited(better)
 
 
-def _first_space(cases: list[Case], reading: Reading) -> Space:
+def first_space(cases: list[Case], reading: Reading) -> Space:
     from .prepare import choose_space
 
     problems = []
@@ -171,7 +171,7 @@ def _first_space(cases: list[Case], reading: Reading) -> Space:
     raise SurrogateError("\n".join(problems))
 
 
-def _prepare_all(cases: list[Case], reading: Reading, space: Space) -> Results:
+def prepare_all(cases: list[Case], reading: Reading, space: Space) -> Results:
     attempt = partial(_attempt, reading=reading, space=space)
     size = sum(
         size for path in {p for c in cases for p in c.files} for _, size, *_ in _stamps(path)

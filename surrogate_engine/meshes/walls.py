@@ -58,6 +58,8 @@ def choose_wall(
         chosen = patches if names else [p for p in patches if _may_be_wall(p)]
         wall = faces.join([_numbered(patch) for patch in chosen]) if chosen else None
     if wall is None or not wall.n_cells:
+        if volumes and not any(faces.surface_of(block).area for block in volumes):
+            raise MeshError("Every cell of the mesh has zero size. Check its coordinates.")
         choice = f"Its patches are: {list_names(patches)}. Name the wall among them, or give"
         raise MeshError(
             f"Cannot tell which boundary of the mesh is the wall. {choice if patches else 'Give'} "

@@ -9,7 +9,7 @@ from ...errors import MeshError
 from ...geometry.wall import Index, Real
 
 MAX_CHARACTERS = 5_000_000
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _WIDEST_GAP = 0.25
 """Share of an element's length that its two ends may lie apart."""
 
@@ -46,7 +46,8 @@ def parse(text: str) -> pv.PolyData:
 def _runs(text: str) -> list[Real]:
     """Stretches of coordinate lines; a title, a comment or a 999 line ends one."""
     runs: list[list[list[float]]] = [[]]
-    for number, line in enumerate(text.splitlines(), 1):
+    lines = enumerate(text.splitlines(), 1)
+    for number, line in ((number, line) for number, line in lines if line.strip()):
         cells = _cells(line)
         values = [float(cell) for cell in cells if _NUMBER.fullmatch(cell)]
         is_pair = len(values) == len(cells) and (len(values) == 2 or values[2:] == [0])

@@ -10,11 +10,17 @@ from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
 from ...errors import MeshError
 
 _FAULT = re.compile(r"ERROR:[^\n]*\n([^\n]*)|(Error reading [^\n]*|Premature EOF[^\n]*)")
+_COUNT = re.compile(
+    rb'(?:NumberOf(?:Points|Cells|Polys|Lines)="|\nPOINTS |\nelement \w+ )(\d{1,30})'
+)
+_BEST_COMPRESSION = 1000
 
 
 def read(path: Path) -> pv.DataObject:
     if path.suffix.lower() == ".stl":
         _check_stl_length(path)
+    elif path.suffix.lower() in (".vtu", ".vtp", ".vtk", ".ply"):
+        check_counts(path, _COUNT)
     with Messages() as messages:
         reader = pv.get_reader(path, force_ext=path.suffix.lower())
         mesh = output_of(reader.reader)
@@ -46,6 +52,17 @@ class Messages:
             if not re.search(harmless, fault):
                 cause = re.sub(r"^\w+ \(\w+\): ", "", fault)[:200].strip()
                 raise MeshError(f"the file is damaged or incomplete ({cause}). Export it again.")
+
+
+def check_counts(path: Path, count: re.Pattern[bytes]) -> None:
+    """VTK allocates what a header promises before it reads, and aborts if it cannot."""
+    with path.open("rb") as stream:
+        start = stream.read(4096)
+    promised = max(map(int, count.findall(start)), default=0)
+    if promised > path.stat().st_size * (_BEST_COMPRESSION if b"compressor=" in start else 1):
+        raise MeshError(
+            f"the file is too short for its {promised:,} points or cells. Export it again."
+        )
 
 
 def _check_stl_length(path: Path) -> None:

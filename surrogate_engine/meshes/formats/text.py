@@ -10,7 +10,9 @@ import pyvista as pv
 
 from ...errors import MeshError
 from . import airfoil
-from .stock import Messages, output_of
+from .stock import Messages, check_counts, output_of
+
+_COUNT = re.compile(rb"(?i)\b(?:[IJKNE]|nodes|elements) *= *(\d{1,30})")
 
 
 class _Finite(io.StringIO):
@@ -28,13 +30,15 @@ def read(path: Path) -> pv.DataObject:
     if "\0" in start:
         raise MeshError("this is not UTF-8 or ASCII text. Save it as plain text.")
     if not re.search(
-        r"^\s*(variables\s*=|zone\s.*=)", start[:20_000], re.IGNORECASE | re.MULTILINE
+        r"^[ \t]*(variables\s*=|zone\s.*=)", start[:20_000], re.IGNORECASE | re.MULTILINE
     ):
         return airfoil.parse(start)
     if "FELINESEG" in start[:20_000].upper():  # VTK reads no line zones.
         return pv.from_meshio(meshio.tecplot.read(_Finite(path.read_text("utf-8-sig", "replace"))))
-    if not re.search(r"(?im)^\s*zone\b.*\n[\s\S]*?^\s*[-+.\d]", start):
+    if not re.search(r"(?im)^[ \t]*zone\b.*\n[\s\S]*?^[ \t]*[-+.\d]", start):
         raise MeshError("the file ends before its first zone. Export it again.")
+    if "*" not in start:  # As in 1000*0.0, a value may be repeated.
+        check_counts(path, _COUNT)
     with Messages() as messages:
         mesh = output_of(pv.TecplotReader(path).reader)
     messages.raise_faults()
