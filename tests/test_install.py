@@ -7,6 +7,7 @@ import subprocess
 import sys
 import venv
 import zipfile
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -70,16 +71,20 @@ def wheel(repository):
     return next((repository / "dist").glob("*.whl"))
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(params=["wheel", "git"])
 def installed(request, repository, wheel, tmp_path_factory):
-    """The environment's programs, and its packages."""
-    home = tmp_path_factory.mktemp("environment")
+    source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
+    return install(source, tmp_path_factory.getbasetemp() / f"from_{request.param}")
+
+
+@cache
+def install(source, home):
+    """The new environment's programs, and its packages."""
     venv.create(home, symlinks=True)
     (packages,) = home.glob("lib/*/site-packages")
     # A folder that is named here brings no editable installation along.
     borrowed = {*site.getsitepackages(), str(Path(np.__file__).parents[1])}
     (packages / "borrowed.pth").write_text("\n".join(borrowed))
-    source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
     run(home / "bin/python", "-m", "pip", "install", *BUILD, "--ignore-installed", source, cwd=home)
     where = "import surrogate_engine as engine; print(engine.__file__)"
     assert run(home / "bin/python", "-c", where, cwd=home).startswith(str(packages))
@@ -104,8 +109,13 @@ def test_training_and_prediction(installed, tmp_path):
     assert np.isfinite(pv.read(tmp_path / "flow.vtu")["AI_Cp"]).all()
 
 
-def test_the_filter(installed, pvpython, airfoil, tmp_path):
+def test_the_filter(installed, pvpython, airfoil, tmp_path, monkeypatch):
     (tmp_path / "apply.py").write_text(FILTER)
-    run(pvpython, "apply.py", installed[1] / "paraview_plugin/AISurrogate.py", VOLUME, cwd=tmp_path)
+    monkeypatch.setenv("AI_SURROGATE_PARAVIEW", str(pvpython.parent))
+    launcher, plugin = (
+        installed[0] / "ai-surrogate",
+        installed[1] / "paraview_plugin/AISurrogate.py",
+    )
+    run(launcher, "pvpython", "apply.py", plugin, VOLUME, cwd=tmp_path)
     expected = airfoil.predict(VOLUME, **FLOW).mesh["AI_Cp"]
     np.testing.assert_allclose(pv.read(tmp_path / "filtered.vtu")["AI_Cp"], expected, atol=1e-4)

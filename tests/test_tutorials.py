@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 
 from samples.tutorials.__main__ import mesh_only
@@ -90,6 +89,6 @@ def test_an_ahmed_body_is_better_predicted_than_copied(data, tmp_path, trained):
     files = sorted((data / "public" / "ahmed").glob("*.vtp"))
     rows = [{"file": f, "speed": 1, "split": "train" if n else "test"} for n, f in enumerate(files)]
     table = write_rows(tmp_path / "cases.csv", rows)
-    error = Surrogate.load(trained(cases=table, steps=150)).card.metrics["wall Cp relative L2"]
+    error = Surrogate.load(trained(cases=table, steps=400)).card.metrics["wall Cp relative L2"]
     store, _ = open_store([table], Reading())
-    assert error < np.min([copy_errors(store, way)[0] for way in (False, True)])
+    assert error < min(copy_errors(store, way)[0] for way in (False, True))

@@ -61,8 +61,9 @@ def choose_wall(
         if volumes and not any(faces.surface_of(block).area for block in volumes):
             raise MeshError("Every cell of the mesh has zero size. Check its coordinates.")
         choice = f"Its patches are: {list_names(patches)}. Name the wall among them, or give"
+        remedy = choice if patches else "Load its patches too, or give"
         raise MeshError(
-            f"Cannot tell which boundary of the mesh is the wall. {choice if patches else 'Give'} "
+            f"Cannot tell which boundary of the mesh is the wall. {remedy} "
             "the wall as a mesh of its own."
         )
     if BLOCK_NUMBER not in wall.cell_data:
