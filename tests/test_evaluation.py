@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import pyvista as pv
 
+from surrogate_engine.bound_body import Forces
 from trainer.cli import main
 from trainer.comparison import Comparison, Pair
 from trainer.metrics import Scores
@@ -25,7 +26,8 @@ def test_metrics_by_their_definitions():
     for case, (cfd, ours) in enumerate([(1.0, 1.1), (2.0, 3.2), (3.0, 3.0)]):
         record = CaseRecord("", "", weights[case, 0], {}, 0, [], {"CD": cfd}, {}, {})
         pair = Pair(truth[case, :, None], (truth + error)[case, :, None], np.full(50, 0.05))
-        scores.add(Comparison(record, {"Cp": pair}, {}, {"CD": ours}, {}, 1.0))
+        forces = Forces(None, None, {"CD": ours}, {}, 1.0, [])
+        scores.add(Comparison(record, {"Cp": pair}, {}, forces))
     result, mse = scores.result(), (error**2).mean()
     assert result["components"]["wall Cp"] == pytest.approx(
         {

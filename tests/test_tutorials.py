@@ -1,6 +1,7 @@
 """The tutorials, on real OpenFOAM runs."""
 
 import json
+from statistics import fmean
 
 import pytest
 
@@ -13,8 +14,9 @@ from samples.tutorials.foam import history
 from samples.tutorials.runs import produce, write_tables
 from surrogate_engine import Surrogate, read_mesh
 from trainer.cli import main
-from trainer.config import Reading
+from trainer.config import Reading, load_config
 from trainer.preparation import open_store
+from trainer.train import cross_validate
 
 from .support import write_rows
 
@@ -84,11 +86,10 @@ def test_a_ducts_figures_are_openfoams(openfoam, tmp_path, trained, capsys):
     assert "Velocity of a median case" in report.read_text(encoding="utf-8")
 
 
-def test_an_ahmed_body_is_better_predicted_than_copied(data, tmp_path, trained):
-    """One fold of the tutorial's seven."""
-    files = sorted((data / "public" / "ahmed").glob("*.vtp"))
-    rows = [{"file": f, "speed": 1, "split": "train" if n else "test"} for n, f in enumerate(files)]
+def test_ahmed_bodies_are_better_predicted_than_copied(data, tmp_path):
+    rows = [{"file": file, "speed": 1} for file in sorted((data / "public/ahmed").glob("*.vtp"))]
     table = write_rows(tmp_path / "cases.csv", rows)
-    error = Surrogate.load(trained(cases=table, steps=400)).card.metrics["wall Cp relative L2"]
+    ours = cross_validate(load_config(table, ["training.steps=170", "training.wall_points=128"]), folds=7)
     store, _ = open_store([table], Reading())
-    assert error < min(copy_errors(store, way)[0] for way in (False, True))
+    copied = min(fmean(copy_errors(store, is_stretched)) for is_stretched in (False, True))
+    assert ours["relative_l2"]["wall Cp"]["mean"] < copied

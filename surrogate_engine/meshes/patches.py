@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyvista as pv
@@ -14,7 +15,7 @@ from .blocks import Block
 from .boundary import Mask, box_of
 from .walls import BLOCK_NUMBER, is_named
 
-Roles = Mapping[str, Sequence[str]]
+Roles = Mapping[Any, Sequence[str]]
 """Patterns of names for body, ground, moving_wall, inlet, outlet and symmetry."""
 
 _USUAL = {

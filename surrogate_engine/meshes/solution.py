@@ -18,6 +18,7 @@ from .metadata import reader_note, recorded
 from .samples import Samples, is_in_cells, volume_samples, wall_samples
 from .scene import Scene
 from .surroundings import face_arrays, face_rule
+from .walls import BLOCK_NUMBER
 
 BUILT_IN = {"cp": "Cp", "cf": "Cf", "velocity": "Velocity", "eddy_viscosity": "ViscosityRatio"}
 SOURCES = (*BUILT_IN, "pressure", "wall_shear")
@@ -59,9 +60,8 @@ class SolutionReader:
         holder = volumes[0].data if volumes else scene.surface
         in_cells = is_in_cells(holder, names.get("cp"))
         on_wall = scene.surface.cell_data if in_cells else scene.surface.point_data
-        wall_in_cells = (
-            in_cells if not len(on_wall) else is_in_cells(scene.surface, names.get("cp"))
-        )
+        is_bare = not set(on_wall.keys()) - {BLOCK_NUMBER}
+        wall_in_cells = in_cells if is_bare else is_in_cells(scene.surface, names.get("cp"))
         self._rule, self._wall = wall_samples(scene, wall_in_cells)
         self._volume = volume_samples(volumes, scene.axes, in_cells) if volumes else None
         self._header = recorded(scene.mesh)
