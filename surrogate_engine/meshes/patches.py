@@ -119,13 +119,13 @@ def _inner(wall: pv.PolyData, considered: Mask, axes: Real, box: Real, has_domai
     points, numbers = np.asarray(wall.points, float) @ axes.T, wall.cell_data[BLOCK_NUMBER]
     at_side = np.abs(points[:, None] - box) <= 1e-6 * np.ptp(box, axis=0).max()
     sides = at_side[..., 1:].reshape(len(points), -1)
-    is_flat = faces.per_cell(wall, np.logical_and, sides).any(1)
+    is_flat = np.asarray(faces.per_cell(wall, np.logical_and, sides).any(1))
     at_ends = faces.per_cell(wall, np.logical_or, at_side[..., 0])
     # The flat part of a named patch is no side: a duct may be flat before and after a diffuser.
     is_partly_flat = (numbers >= 0) & np.isin(numbers, numbers[~is_flat])
     if has_domain:
         considered = considered & (~is_flat | is_partly_flat)
-        return considered & ~_joined_to(wall, considered, at_ends.any(1)[:, None])[:, 0]
+        return considered & ~_joined_to(wall, considered, np.c_[at_ends.any(1)])[:, 0]
     if not at_ends[is_flat].any():
         return considered & ~at_ends[considered].any()
     # Here the box is the walls' own, so a roof lies in its side too. A road runs to its ends.

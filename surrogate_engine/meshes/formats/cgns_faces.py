@@ -89,7 +89,7 @@ class ZoneFaces:
         grid = self._grid.copy(deep=False)
         grid.clear_data()
         grid.point_data["node"] = np.arange(grid.n_points)
-        block = Block((), grid)
+        block = Block((), grid, 0)
         skin = faces.surface_of(block)
         return faces.rim(skin) if block.dimension == 2 else skin
 
