@@ -18,6 +18,7 @@ from .metadata import reader_note, recorded
 from .samples import Samples, is_in_cells, volume_samples, wall_samples
 from .scene import Scene
 from .surroundings import face_arrays, face_rule
+from .walls import BLOCK_NUMBER
 
 BUILT_IN = {"cp": "Cp", "cf": "Cf", "velocity": "Velocity", "eddy_viscosity": "ViscosityRatio"}
 SOURCES = (*BUILT_IN, "pressure", "wall_shear")
@@ -59,9 +60,8 @@ class SolutionReader:
         holder = volumes[0].data if volumes else scene.surface
         in_cells = is_in_cells(holder, names.get("cp"))
         on_wall = scene.surface.cell_data if in_cells else scene.surface.point_data
-        wall_in_cells = (
-            in_cells if not len(on_wall) else is_in_cells(scene.surface, names.get("cp"))
-        )
+        is_bare = not set(on_wall.keys()) - {BLOCK_NUMBER}
+        wall_in_cells = in_cells if is_bare else is_in_cells(scene.surface, names.get("cp"))
         self._rule, self._wall = wall_samples(scene, wall_in_cells)
         self._volume = volume_samples(volumes, scene.axes, in_cells) if volumes else None
         self._header = recorded(scene.mesh)
@@ -75,17 +75,21 @@ class SolutionReader:
         self._notes = {"file": note} if (note := reader_note(scene.mesh)) else {}
 
     def _through_duct(self, given: Mapping[str, float]) -> FreeStream:
-        """Its speed is the inlet's mean, and its pressure the outlet's."""
-        stream, setting = replace(self._stream, direction=None), self._scene.setting
-        for patch in setting.having("inlet")[:1] if "speed" not in given else ():
-            rule = face_rule(patch.surface, self._scene.axes)
-            if found := velocity_of(face_arrays(patch.surface), self._names.get("velocity")):
-                flux = np.abs((found.values @ self._scene.axes.T * rule.areas).sum(1)).sum()
-                stream = replace(stream, speed=float(flux / rule.sizes.sum()))
-        for patch in setting.having("outlet")[:1] if stream.pressure is None else ():
-            if found := self._pressure(face_arrays(patch.surface)):
-                sizes = face_rule(patch.surface, self._scene.axes).sizes
-                stream = replace(stream, pressure=float(np.average(found.values, weights=sizes)))
+        """Its speed is the mean over the inlets, and its pressure that over the outlets."""
+        stream, axes = replace(self._stream, direction=None), self._scene.axes
+        speeds, pressures = [], []
+        for patch in self._scene.setting.having("inlet", "outlet"):
+            rule, arrays = face_rule(patch.surface, axes), face_arrays(patch.surface)
+            if patch.role == "outlet":
+                if found := self._pressure(arrays):
+                    pressures.append([found.values @ rule.sizes, rule.sizes.sum()])
+            elif found := velocity_of(arrays, self._names.get("velocity")):
+                flux = np.abs((found.values @ axes.T * rule.areas).sum(1)).sum()
+                speeds.append([flux, rule.sizes.sum()])
+        if speeds and "speed" not in given:
+            stream = replace(stream, speed=float(np.divide(*np.sum(speeds, axis=0))))
+        if pressures and stream.pressure is None:
+            stream = replace(stream, pressure=float(np.divide(*np.sum(pressures, axis=0))))
         return stream
 
     @property
