@@ -2,10 +2,12 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvista as pv
 from matplotlib.figure import Figure
+from matplotlib.tri import Triangulation
 
 from surrogate_engine import Surrogate
 from surrogate_engine.analysis.cuts import SPANS, Columns, section_cuts
@@ -13,7 +15,7 @@ from surrogate_engine.geometry.wall import Real
 
 from .references import at_taps, rms, zones
 
-FLOW = {"aoa": 3.06, "mach": 0.8395}
+FLOW: dict[str, Any] = {"aoa": 3.06, "mach": 0.8395}
 SEMI_SPAN = 1.1963 / 0.8059
 """In root chords. The taps' spans are shares of it, and it leaves out the tip's cap."""
 
@@ -44,14 +46,9 @@ def draw(surface: pv.PolyData, cuts: dict[str, Columns], taps: list[Real], folde
     axes, (x, y, z) = figure.subplots(), surface.points.T
     for sign in 1, -1:
         upper = triangles[z[triangles].mean(1) > 0]
+        levels, mesh = np.arange(-1.2, 0.5, 0.05), Triangulation(sign * y, -x, upper)
         filled = axes.tricontourf(
-            sign * y,
-            -x,
-            upper,
-            surface["AI_Cp"],
-            np.arange(-1.2, 0.5, 0.05),
-            cmap="turbo",
-            extend="both",
+            mesh, surface["AI_Cp"], levels=levels, cmap="turbo", extend="both"
         )
     figure.colorbar(filled, label="AI_Cp", shrink=0.8)
     axes.set(aspect="equal", title="ONERA M6, Mach 0.84, 3.06°")
@@ -71,7 +68,7 @@ def main() -> None:
         pv.read(options.data / "m6" / "surface.vtu"),
     )
     foreign, own = model.bind(public / "oneram6_surface.stl"), model.bind(ours)
-    result = foreign.predict(**FLOW)  # type: ignore[arg-type]
+    result = foreign.predict(**FLOW)
     spans = [
         np.array(SPANS) * SEMI_SPAN / b.body.wall.placed.wall.bounds[1, 1] for b in (foreign, own)
     ]
@@ -91,7 +88,7 @@ def main() -> None:
         )
     if options.pictures:
         finer = pv.read(public / "oneram6_surface.stl").subdivide(2, "linear")
-        draw(model.predict(finer, **FLOW).mesh, cuts, taps, options.pictures)  # type: ignore[arg-type]
+        draw(model.predict(finer, **FLOW).mesh, cuts, taps, options.pictures)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ class PublishedMario(nn.Module):
 
 
 def globe(wall: Wall, points: Real) -> Callable[[], object] | None:
-    """NVIDIA's GLOBE at its default size, untrained; None without `pip install nvidia-physicsnemo`."""
+    """NVIDIA's GLOBE at its default size, untrained; None without `nvidia-physicsnemo`."""
     if find_spec("physicsnemo") is None:
         return None
     from physicsnemo.mesh import Mesh
@@ -60,7 +60,7 @@ def globe(wall: Wall, points: Real) -> Callable[[], object] | None:
 
 
 def published_fluidflow(points: int, steps: int = 500) -> float:
-    """Seconds for FluidFlow's airfoil transformer to sample with guidance, from a few of its steps."""
+    """Seconds for FluidFlow's airfoil transformer to sample with guidance, from a few steps."""
     network, t = DiT(3, 3, 2, FluidFlowDiTSettings()).eval(), torch.zeros(2)
     step = partial(network, torch.randn(2, 3, points), t, torch.zeros(2, 2), t > 0)
     return steps * median_seconds(torch.no_grad()(step))

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import pyvista as pv
 
@@ -17,7 +18,7 @@ from trainer.train import train
 from . import bodies
 from .timing import median_seconds, peak_megabytes, reset_peak, resident_megabytes
 
-FLOW = {"aoa": 3.06, "mach": 0.8395}
+FLOW: dict[str, Any] = {"aoa": 3.06, "mach": 0.8395}
 _CASES, _MEMORY = 312, 1_500_000_000
 
 

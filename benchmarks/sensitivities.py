@@ -3,6 +3,7 @@
 import argparse
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from surrogate_engine.geometry.section import Complex
 from trainer.display import as_text
 
 SECTION = contours.airfoil(contours.camber4(0.02, 0.4), 0.12)
-FLOW = {"aoa": 2.0, "mach": 0.6, "reynolds": 6e6}
+FLOW: dict[str, Any] = {"aoa": 2.0, "mach": 0.6, "reynolds": 6e6}
 STEPS = {"aoa": 0.25, "mach": 0.01, "reynolds": 5e5}
 BUMPS = {
     "upper side at 25 %": (1, 0.25),
@@ -40,15 +41,15 @@ def main() -> None:
     folder, model = parser.parse_args().runs, Surrogate.load("airfoil")
     predict = partial(model.predict, reference_length=1, moment_origin=(0.25, 0, 0))
 
-    def by_model(contour: Complex, flow: dict[str, float], name: str) -> np.ndarray:
-        return np.array([predict(outline(contour), **flow).coefficients[n] for n in NAMES])  # type: ignore[arg-type]
+    def by_model(contour: Complex, flow: dict[str, Any], name: str) -> np.ndarray:
+        return np.array([predict(outline(contour), **flow).coefficients[n] for n in NAMES])
 
-    def by_su2(contour: Complex, flow: dict[str, float], name: str) -> np.ndarray:
+    def by_su2(contour: Complex, flow: dict[str, Any], name: str) -> np.ndarray:
         produce(folder, "runs", name, partial(section_case, contour, **flow), {})
         row = case_row(finished(folder, "runs")[name])
         return np.array([row[f"solver_{n.lower()}"] for n in NAMES])
 
-    result = predict(outline(SECTION), **FLOW, sensitivities=True)  # type: ignore[arg-type]
+    result = predict(outline(SECTION), **FLOW, sensitivities=True)
     sizes = abs(np.gradient(SECTION[::2]))
     table = [["by", "of", "derivative", "the model's differences", "SU2's differences"]]
     for number, label in enumerate([*STEPS, *BUMPS]):

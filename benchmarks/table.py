@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvista as pv
@@ -35,7 +36,7 @@ from .timing import median_seconds, peak_megabytes, reset_peak, run_timed
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "samples" / "cases" / "cases.csv"
 SPACINGS = c_grid.Spacing(), c_grid.Spacing(wall_cells=900, wake_cells=102, layers=180)
-FLOW = {"aoa": 4, "reynolds": 3e6}
+FLOW: dict[str, Any] = {"aoa": 4, "reynolds": 3e6}
 _GLOBE_POINTS = 14_000
 """It is timed on no more than these, and scaled; it takes its points in equal chunks."""
 
@@ -79,12 +80,12 @@ def one_mesh(spacing: c_grid.Spacing, folder: Path) -> Iterator[Row]:
         timed("read", partial(read_mesh, path), VTK=median_seconds(partial(pv.read, path))),
         timed("find the wall", partial(find_wall, mesh)),
         timed("bind, for forces", partial(model.bind, mesh)),
-        timed("new mesh", lambda: model.predict(mesh, **FLOW).mesh),  # type: ignore[arg-type]
-        timed("new conditions", lambda: body.predict(**FLOW).mesh, 21),  # type: ignore[arg-type]
-        timed("the same, no error bars", lambda: without_bars.predict(**FLOW).mesh, 21),  # type: ignore[arg-type]
-        timed("forces only", partial(body.predict, **FLOW, fields=False), 21),  # type: ignore[arg-type]
+        timed("new mesh", lambda: model.predict(mesh, **FLOW).mesh),
+        timed("new conditions", lambda: body.predict(**FLOW).mesh, 21),
+        timed("the same, no error bars", lambda: without_bars.predict(**FLOW).mesh, 21),
+        timed("forces only", partial(body.predict, **FLOW, fields=False), 21),
         timed("sweep of 100", partial(body.sweep, polar)),
-        timed("sensitivities", partial(body.predict, **FLOW, sensitivities=True), 1),  # type: ignore[arg-type]
+        timed("sensitivities", partial(body.predict, **FLOW, sensitivities=True), 1),
     ]
     inputs = torch.rand(len(points), 6), torch.rand(len(points), 10)
     others = {"MARIO": median_seconds(partial(peers.PublishedMario().in_chunks, *inputs), 3)}
@@ -95,7 +96,7 @@ def one_mesh(spacing: c_grid.Spacing, folder: Path) -> Iterator[Row]:
         contour, start = contours.airfoil(contours.camber4(0.03, 0.45), 0.14), time.perf_counter()
         su2.solve(section_case(contour, mach=0, **FLOW), folder)
         others["SU2"] = time.perf_counter() - start
-    limit = {"the limit": peers.product_limit(partial(body.predict, **FLOW))}  # type: ignore[arg-type]
+    limit = {"the limit": peers.product_limit(partial(body.predict, **FLOW))}
     against = {
         "new mesh": others,
         "new conditions": others | limit,
@@ -110,7 +111,7 @@ def one_mesh(spacing: c_grid.Spacing, folder: Path) -> Iterator[Row]:
 def programs(path: Path) -> Iterator[Row]:
     cli, out = Path(sys.executable).with_name("ai-surrogate"), path.with_stem("out")
     torch_alone = {"import torch": run_timed([sys.executable, "-c", "import torch"])[0]}
-    case = [path, "--model=airfoil", "--reynolds=3e6"]
+    case: list[str | Path] = [path, "--model=airfoil", "--reynolds=3e6"]
     commands: dict[str, list[str | Path]] = {
         "--help": ["--help"],
         "predict, with files": ["predict", *case, "--aoa=4", "-o", out],

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvista as pv
@@ -26,7 +27,7 @@ from .references import at_taps, rms, zones
 NACA_0012 = contours.airfoil(0 * contours.X, 0.1189)
 """NASA's has a sharp tail too, and is that much thinner for it."""
 POLARS = "clarky", "n63415", "sc20714", "du84132v"
-_AIRFRANS = {"aoa": -4.156, "reynolds": 31.283 / 1.56e-5}
+_AIRFRANS: dict[str, Any] = {"aoa": -4.156, "reynolds": 31.283 / 1.56e-5}
 
 
 class Study:
@@ -37,7 +38,7 @@ class Study:
         self.table = [["Case", "", "reference", "our CFD", "model"]]
 
     def wall(
-        self, name: str, contour: Complex, flow: dict[str, float], taps: Real, **known: float
+        self, name: str, contour: Complex, flow: dict[str, Any], taps: Real, **known: float
     ) -> None:
         """`taps` are rows of x, whether on the upper side, and Cp."""
         label = name.replace(" ", "_")
@@ -48,7 +49,7 @@ class Study:
             pv.read(self.runs / "runs" / label / "surface.vtu"),
             finished(self.runs, "runs")[label],
         )
-        result = self.model.predict(cfd, **flow, reference_length=1)  # type: ignore[arg-type]
+        result = self.model.predict(cfd, **flow, reference_length=1)
         x, y, _ = cfd.points.T
         is_upper = y > np.interp(x, contours.X, contours.sides(contour, contours.X)[1])
         fields = cfd["Pressure_Coefficient"], result.arrays["AI_Cp"]
@@ -106,7 +107,7 @@ class Study:
     def airfrans(self) -> None:
         wall = pv.read(path := next((self.public / "airfrans").glob("*_aerofoil.vtp")))
         cp, contour = wall.point_data["p"] / (31.283**2 / 2), contours.from_file(path)[0]
-        result = self.model.predict(path, **_AIRFRANS)  # type: ignore[arg-type]
+        result = self.model.predict(path, **_AIRFRANS)
         pitch = float(result.understood["incidence"]) - _AIRFRANS["aoa"]
         local = self.model.bind(path).body.wall.frame.to_body(np.array(wall.points[:, :2], float))
         is_upper = local[:, 1] > np.interp(

@@ -9,6 +9,7 @@ import shutil
 import sys
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvista as pv
@@ -22,7 +23,7 @@ from .campaign import contours
 from .campaign.results import finished, produce
 from .campaign.sets import section_case
 
-FLOW = {"mach": 0.7, "reynolds": 6e6}
+FLOW: dict[str, Any] = {"mach": 0.7, "reynolds": 6e6}
 LIFT = 0.6
 BASE = contours.airfoil(contours.camber4(0.02, 0.4), 0.12)
 _THICKNESS_BOUND, _CAMBER_BOUND, _MODES = 0.35, 0.12, 4
@@ -78,12 +79,14 @@ def optimise(model: Surrogate, iterations: int) -> Complex:
 
 def confirm(folder: Path, name: str, contour: Complex, aoa: float) -> str:
     """Two runs, and the drag between them at the wanted lift."""
-    lifts, drags = [], []
+    lifts: list[float] = []
+    drags: list[float] = []
     for run in f"{name}_1", f"{name}_2":
         produce(folder, "runs", run, partial(section_case, contour, aoa, **FLOW), {})
         if not (meta := finished(folder, "runs").get(run)):
             return "SU2 found no steady flow"
-        lifts, drags = [*lifts, meta["CL"]], [*drags, meta["CD"]]
+        lifts.append(meta["CL"])
+        drags.append(meta["CD"])
         aoa += (LIFT - meta["CL"]) / 0.18 + 0.02
     return f"SU2 {np.polyval(np.polyfit(lifts, drags, 1), LIFT):.5f}"
 

@@ -120,13 +120,10 @@ class Binder:
     def _scene(self) -> Scene:
         """The bundled models are all of isolated bodies, so one wall serves them. To them a prism
         is a section."""
-        flow_axis, up_axis = self._axes
-        if card := self._named and self._named.card:
-            axes = flow_axis or card.flow_axis, up_axis or card.up_axis
-            dim, setting = card.layout.space.dim, (card.roles, card.is_internal)
-            scene = load_scene(self._mesh, self._wall, dim, *axes, *setting)
+        if self._named:
+            scene = self._named.scene(self._mesh, self._wall, *self._axes)
         else:
-            scene = load_scene(self._mesh, self._wall, 2, flow_axis, up_axis)
+            scene = load_scene(self._mesh, self._wall, 2, *self._axes)
         if self._piece is None:
             return scene
         return replace(scene, mesh=self._piece, blocks=split_blocks(self._piece))

@@ -6,18 +6,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .analysis.forces import References, choose_references, coefficients_of
-from .analysis.sensitivities import normal_gradients
+from .analysis.sensitivities import LINEAR_STEP, STEP, linear_loads, normal_gradients
 from .analysis.uncertainty import coefficient_errors
 from .analysis.validity import Finding, Judge, complete_conditions, overall
 from .bound_wall import BoundWall, WallAnswer
 from .errors import OWN_BODIES, OutOfRangeError
+from .geometry.body import Frame, frame_of
 from .geometry.ports import Ports
+from .geometry.section import fit_section
 from .geometry.wall import Real, Wall
 from .inference import BoundPoints
 from .models.network import Sampling
 
 DIFFERENTIATED = ("CL", "CD", "CM")
-_STEP = 2e-3
+_CONDITION_STEP = 2e-3
 """Of a condition's range in training."""
 _WALL_POINTS_AT_ONCE = 100_000
 _CASES_AT_ONCE = 32
@@ -91,13 +93,18 @@ class BoundBody:
 
     def references(self, options: Options) -> References:
         if self._references is None or self._references[0] != options:
-            area, is_isolated = options.reference_area, self.card.layout.space.kind != "general"
-            given = self.card.reference_area if area is None else area, options.reference_length
-            self._references = options, choose_references(
-                self.given_wall, self.wall.frame, is_isolated, *given, options.moment_origin,
-                self.is_half,
-            )  # fmt: skip
+            self._references = (
+                options,
+                self._references_of(self.given_wall, self.wall.frame, options),
+            )
         return self._references[1]
+
+    def _references_of(self, wall: Wall, frame: Frame, options: Options) -> References:
+        area, is_isolated = options.reference_area, self.card.layout.space.kind != "general"
+        given = self.card.reference_area if area is None else area, options.reference_length
+        return choose_references(
+            wall, frame, is_isolated, *given, options.moment_origin, self.is_half
+        )
 
     def forces(self, questions: Sequence[Question], options: Options) -> list[Forces]:
         size = int(np.clip(_WALL_POINTS_AT_ONCE // len(self.given_wall.points), 1, _CASES_AT_ONCE))
@@ -130,7 +137,7 @@ class BoundBody:
         for name in dict.fromkeys(("aoa", *self.card.layout.inputs)):
             span = self.card.conditions[name]
             size = question.given[name] if name == "reynolds" else span.high - span.low
-            steps[name] = _STEP * (5 if name == "reynolds" else 1) * size or _STEP
+            steps[name] = _CONDITION_STEP * ((5 if name == "reynolds" else 1) * size or 1)
 
         def moved(name: str, step: float) -> Question:
             given, seen = (v | {name: v[name] + step} for v in (question.given, question.seen))
@@ -148,11 +155,24 @@ class BoundBody:
 
     def by_wall(self, question: Question, options: Options) -> dict[str, Real]:
         """On the wall's points, as `normal_gradients` defines them."""
+        bound, linear = self.wall, None
+        if self.card.layout.space.kind == "section":
+            inputs, section = bound.inputs([question.seen]), fit_section(self.given_wall)
+            linear = linear_loads(bound.network, bound.placed, section, inputs, options.sampling)
 
         def coefficients(wall: Wall) -> list[float]:
-            body = BoundBody(self.judge, wall, self.is_half)
-            (forces,) = body.forces([body.ask(question.stated)], options)
-            return [forces.coefficients[name] for name in DIFFERENTIATED]
+            if linear:
+                frame = frame_of(moved := fit_section(wall))
+                loads, on = (
+                    np.outer([1, 0], linear(moved)),
+                    self._references_of(wall, frame, options),
+                )
+                found = coefficients_of(loads, frame, question.given, on)
+            else:
+                body = BoundBody(self.judge, wall, self.is_half)
+                found = body.forces([body.ask(question.stated)], options)[0].coefficients
+            return [found[name] for name in DIFFERENTIATED]
 
-        gradients = normal_gradients(self.given_wall, self.wall.placed, coefficients)
+        step = LINEAR_STEP if linear else STEP
+        gradients = normal_gradients(self.given_wall, bound.placed, coefficients, step)
         return dict(zip(DIFFERENTIATED, gradients.T))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from weakref import proxy
 
 import numpy as np
 import torch
@@ -49,7 +51,7 @@ class _Chunk:
     volume: Bundle | None = None
     signs: Tensor | None = None
     far: Tensor | None = None
-    fading: Tensor | None = None
+    fading: Tensor | float = 1.0
     """How much of the disturbance at the edge of the model's reach arrives at the far rows."""
 
 
@@ -75,15 +77,15 @@ class BoundPoints:
         pieces = (slice(start, start + size) for start in range(0, len(points), size))
         self._chunks = [self._prepare(rows, points[rows], marked[rows]) for rows in pieces]
         self._names: list[str] = []
-        self._replayed = Replayed(self._solve_by_default, wall.device)
+        self._replayed = Replayed(partial(BoundPoints._solve_by_default, proxy(self)), wall.device)
 
     def _prepare(self, rows: slice, points: Real, marked: NDArray[np.bool_]) -> _Chunk:
-        bound, wall = self._wall, self._wall.placed.wall
+        bound, wall, move = self._wall, self._wall.placed.wall, self._wall.move
         positions = bound.frame.to_body(points)
         may_be_wall = self._count <= _COPIES_OF_A_POINT * len(wall.points) and not marked.any()
         if may_be_wall and (own := wall.numbers_of(positions)) is not None:
-            parts = np.arange(len(own)), own[None], np.ones((1, len(own)), "f"), own[:0]
-            return _Chunk(rows, *map(bound.move, parts))
+            every, weights = move(np.arange(len(own))), move(np.ones((1, len(own)), "f"))
+            return _Chunk(rows, every, move(own[None]), weights, every[:0])
         near, beyond = self._within_reach(positions)
         on_wall = np.flatnonzero(marked | (np.abs(near.distance) <= self._tolerance))
         inside = np.flatnonzero(~marked & (near.distance < -self._tolerance))
@@ -92,7 +94,7 @@ class BoundPoints:
             centres = marked[on_wall]
             faces = bound.face_numbers[near.element[on_wall[centres]]]
             corners[:, centres] = len(wall.points) + faces
-        chunk = _Chunk(rows, *map(bound.move, (on_wall, corners, weights, inside)))
+        chunk = _Chunk(rows, move(on_wall), move(corners), move(weights), move(inside))
         if not self._card.layout.volume or len(on_wall) + len(inside) == len(points):
             return chunk
         described, signs = bound.seen(describe_points(bound.placed, positions, near))
@@ -101,7 +103,7 @@ class BoundPoints:
         )
         far: Index = np.flatnonzero(beyond > 1)
         fading = (beyond[far] ** (1 - wall.dim)).astype("f")
-        return replace(chunk, far=bound.move(far), fading=bound.move(fading)) if len(far) else chunk
+        return replace(chunk, far=move(far), fading=move(fading)) if len(far) else chunk
 
     def _within_reach(self, positions: Real) -> tuple[Nearest, Real]:
         """Move points beyond the training volume onto its edge, in place, and say by what factor.
@@ -110,9 +112,12 @@ class BoundPoints:
         beyond = np.zeros(len(positions))
         if isinstance(reach, Reach):
             offset = torch.from_numpy(positions - centre).T.contiguous()
-            low, high = (offset.new_tensor(side)[:, None] for side in (reach.low, reach.high))
+            own = 1.02 * (self._wall.placed.wall.bounds - centre)  # The wall is always within.
+            sides = np.minimum(reach.low, own[0]), np.maximum(reach.high, own[1])
+            low, high = (offset.new_tensor(side)[:, None] for side in sides)
+            radius = max(reach.radius, float(np.linalg.norm(np.abs(own).max(0))))
             outside_box = torch.maximum(offset / low, offset / high).amax(0)
-            beyond = outside_box.maximum(offset.square().sum(0).sqrt() / reach.radius).numpy()
+            beyond = outside_box.maximum(offset.square().sum(0).sqrt() / radius).numpy()
             far = np.flatnonzero(beyond > 1)
             positions[far] = centre + (positions[far] - centre) / beyond[far, None]
         near = find_nearest(self._wall.placed.wall, positions)

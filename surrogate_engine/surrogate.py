@@ -62,11 +62,15 @@ class Surrogate:
         `mesh` is a path, or a pyvista or VTK data set. `wall` is another such mesh, or names of
         blocks; by default the wall is found. `cell_data` predicts at cell centres too.
         """
+        return BoundMesh(self, self.scene(mesh, wall, flow_axis, up_axis), cell_data)
+
+    def scene(
+        self, mesh: MeshSource, wall: WallSource, flow_axis: str | None, up_axis: str | None
+    ) -> Scene:
+        """The mesh, understood as the training meshes were."""
         card = self.card
-        flow_axis, up_axis = flow_axis or card.flow_axis, up_axis or card.up_axis
-        dim, roles = card.layout.space.dim, card.roles
-        scene = load_scene(mesh, wall, dim, flow_axis, up_axis, roles, card.is_internal)
-        return BoundMesh(self, scene, cell_data)
+        axes = flow_axis or card.flow_axis, up_axis or card.up_axis
+        return load_scene(mesh, wall, card.layout.space.dim, *axes, card.roles, card.is_internal)
 
     def predict(
         self,

@@ -205,7 +205,7 @@ def test_the_signs_of_the_moments(tmp_path, pushed, expected):
 def test_sideslip_is_a_condition_and_turns_the_wind_axes(tmp_path, trained):
     def blown(sideslip):
         """The wind comes from the right, and presses on the side that it meets."""
-        body, wind = sphere_flow(), turn(-sideslip)[:, 0]
+        body, wind = sphere_flow(), turn(sideslip)[:, 0]
         body.clear_data()
         body["Cp"] = np.minimum(body.points @ wind, 0) ** 2
         return body

@@ -25,7 +25,6 @@ from trainer.train import train
 from .support import CASES, DAT, ROOT, forked, read_rows, write_rows
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
-_CRASHES = pytest.mark.xfail(run=False, reason="HDF5's own file driver crashes on a full disk")
 
 SMALL = ["preset=mlp", "model.depth=2", "training.steps=4", "training.cases_per_step=4"]
 
@@ -83,7 +82,7 @@ def test_a_killed_run_resumes_to_the_same_model(table, monkeypatch, fatal, is_wh
     assert same_weights(config(table).out, config(table, "whole").out)
 
 
-@pytest.mark.parametrize("written", ["checkpoint", pytest.param("store", marks=_CRASHES)])
+@pytest.mark.parametrize("written", ["checkpoint", "store"])
 def test_a_full_disk_leaves_the_checkpoint_whole(table, monkeypatch, written):
     import resource
 

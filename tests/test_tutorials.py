@@ -89,7 +89,9 @@ def test_a_ducts_figures_are_openfoams(openfoam, tmp_path, trained, capsys):
 def test_ahmed_bodies_are_better_predicted_than_copied(data, tmp_path):
     rows = [{"file": file, "speed": 1} for file in sorted((data / "public/ahmed").glob("*.vtp"))]
     table = write_rows(tmp_path / "cases.csv", rows)
-    ours = cross_validate(load_config(table, ["training.steps=170", "training.wall_points=128"]), folds=7)
+    ours = cross_validate(
+        load_config(table, ["training.steps=170", "training.wall_points=128"]), folds=7
+    )
     store, _ = open_store([table], Reading())
     copied = min(fmean(copy_errors(store, is_stretched)) for is_stretched in (False, True))
     assert ours["relative_l2"]["wall Cp"]["mean"] < copied

@@ -132,7 +132,7 @@ class Loop:
             updates = progress.step // _EMA_EVERY
             keep = min(settings.ema, updates / (updates + 10))
             with torch.no_grad():
-                means, current = (list(n.parameters()) for n in (self._average, self._network))
+                means, current = (tuple(n.parameters()) for n in (self._average, self._network))
                 torch._foreach_lerp_(means, current, 1 - keep)
         return value
 

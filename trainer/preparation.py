@@ -21,8 +21,8 @@ from surrogate_engine.models.card import Card
 
 from .cases import Case, raise_together, read_cases
 from .config import Reading
-from .physics import better_space
 from .public_sets import find_public_set
+from .spaces import better_space
 from .store import PreparedCase, Store, is_store, write_store
 
 _WORTH_A_PROCESS = 100_000_000
@@ -63,7 +63,14 @@ def open_store(
         *(path for part in ("geometry", "meshes") for path in (engine / part).rglob("*.py")),
         *(
             Path(__file__).with_name(name)
-            for name in ("prepare.py", "preparation.py", "rows.py", "physics.py", "store.py")
+            for name in (
+                "prepare.py",
+                "preparation.py",
+                "rows.py",
+                "physics.py",
+                "spaces.py",
+                "store.py",
+            )
         ),
         engine / "analysis" / "forces.py",
     ]

@@ -61,7 +61,8 @@ def write_store(path: Path, space: Space, cases: Iterable[PreparedCase], reading
     records, places = [], []
     with (
         replacing(path) as scratch,
-        h5py.File(scratch, "w", alignment_interval=8, alignment_threshold=1) as file,
+        scratch.open("w+b") as stream,  # HDF5's own driver crashes on a full disk.
+        h5py.File(stream, "w", alignment_interval=8, alignment_threshold=1) as file,
     ):
         for number, case in enumerate(cases):
             group = file.create_group(f"cases/{number}")

@@ -128,8 +128,8 @@ def coefficients_of(
         pitch = moment[0] + arm[1] * force[0] - arm[0] * force[1]
     else:
         side = np.array([0, 1, 0])
-        ahead = level * math.cos(sideslip) - side * math.sin(sideslip)
-        side = side * math.cos(sideslip) + level * math.sin(sideslip)
+        ahead = level * math.cos(sideslip) + side * math.sin(sideslip)
+        side = side * math.cos(sideslip) - level * math.sin(sideslip)
         roll, pitch, yaw = moment @ frame.axes + np.cross(arm, force)
         lateral = {"CY": force @ side, "CM_roll": -roll / on.length, "CM_yaw": -yaw / on.length}
     result = {

@@ -1,38 +1,68 @@
 """Derivatives of the coefficients by moving the wall along its normal.
 
-They are central differences of the whole model over a basis of smooth bumps, so they serve every
-family, and hold no detail finer than the model can answer for.
+They are central differences over a basis of smooth bumps, so they serve every family. A section's
+network is first made linear by its gradient, since single precision would drown such small steps.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import torch
 from scipy.interpolate import BSpline
 
 from ..errors import SurrogateError
-from ..geometry.body import PlacedWall
-from ..geometry.section import PANELS
+from ..geometry.body import PlacedWall, frame_of, outline_of
+from ..geometry.inviscid import solve_surface_speed
+from ..geometry.section import PANELS, Section
 from ..geometry.wall import Real, Wall
+from ..models.network import Conditions, Network, Sampling
+from ..models.shape_codes import ThicknessCamber
 
 _SECTION_BUMPS, _OTHER_BUMPS = 120, 40
-_STEP = 5e-5
+LINEAR_STEP, STEP = 1e-6, 1e-3
 """In body lengths."""
 
 
 def normal_gradients(
-    wall: Wall, placed: PlacedWall, coefficients: Callable[[Wall], list[float]]
+    wall: Wall, placed: PlacedWall, coefficients: Callable[[Wall], list[float]], step: float
 ) -> Real:
     """(point, coefficient) such that moving each point by d into the fluid changes a coefficient
     by the integral of d times this over the wall."""
     if wall.point_areas is not None:
         raise SurrogateError("Sensitivities need a wall with faces. This one has only points.")
-    bumps, step = _bumps(placed), _STEP * placed.frame.length
+    bumps, step = _bumps(placed), step * placed.frame.length
     moves = (way * step * bump[:, None] * wall.normals for bump in bumps for way in (1, -1))
     found = np.array([coefficients(replace(wall, points=wall.points + move)) for move in moves])
     slopes = (found[::2] - found[1::2]) / (2 * step)
     overlap = (bumps * wall.on_points.sizes) @ bumps.T
     return bumps.T @ np.linalg.lstsq(overlap, slopes, rcond=1e-9)[0]
+
+
+def linear_loads(
+    network: Network, placed: PlacedWall, section: Section, inputs: Conditions, sampling: Sampling
+) -> Callable[[Section], Real] | None:
+    """The loads of sections near this one, if the network knows them by their outline alone."""
+    if not isinstance(network.shape_code, ThicknessCamber):
+        return None
+    outline, pitch = outline_of(section).requires_grad_(), frame_of(section).pitch
+    aoa = inputs["aoa"].clone().requires_grad_()
+    with torch.enable_grad():
+        speed = solve_surface_speed(outline)[None].float()
+        body = replace(placed.body, outline=outline[None].float(), surface_speed=speed)
+        body = network.describe(body.map(lambda tensor: tensor.to(aoa.device)))
+        if (loads := network.encode(body, inputs | {"aoa": aoa}, sampling).loads) is None:
+            return None
+        slopes = [torch.autograd.grad(load, (outline, aoa), retain_graph=True) for load in loads[0]]
+    by_outline, by_angle = (torch.stack(part).cpu().double() for part in zip(*slopes))
+    start = outline.detach()
+
+    def loads_of(near: Section) -> Real:
+        change = (by_outline * (outline_of(near) - start)).sum((1, 2))
+        change += by_angle[:, 0] * (frame_of(near).pitch - pitch)
+        return (loads[0].detach().cpu() + change).numpy()
+
+    return loads_of
 
 
 def _bumps(placed: PlacedWall) -> Real:

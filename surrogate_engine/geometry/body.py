@@ -12,7 +12,7 @@ from torch import Tensor
 from .bundle import Bundle
 from .inviscid import solve_surface_speed
 from .nearest import find_nearest
-from .section import fit_section
+from .section import Section, fit_section
 from .wall import Index, Real, Wall
 from .wing import fit_wing
 from .wing_stations import lofted_wall, pack_strips, wing_signature
@@ -122,17 +122,24 @@ def _anchor_order(space: Space) -> Index:
     return KDTree(probe_points(space)[:ANCHORS], leafsize=1).indices
 
 
+def frame_of(section: Section) -> Frame:
+    chord = section.tail - section.nose
+    c, s = chord.real / abs(chord), chord.imag / abs(chord)
+    origin = np.array([section.nose.real, section.nose.imag])
+    return Frame(origin, np.array([[c, s], [-s, c]]), abs(chord))
+
+
+def outline_of(section: Section) -> Tensor:
+    return torch.from_numpy(np.stack([section.outline.real, section.outline.imag]))
+
+
 def place(wall: Wall, space: Space) -> PlacedWall:
     outline = speed = strips = torch.zeros(2, 0)
     gap, stations = 0.0, np.zeros(len(wall.points))
     halves: tuple[int, ...] = ()
     if space.kind == "section":
         section = fit_section(wall)
-        chord = section.tail - section.nose
-        c, s = chord.real / abs(chord), chord.imag / abs(chord)
-        origin = np.array([section.nose.real, section.nose.imag])
-        frame = Frame(origin, np.array([[c, s], [-s, c]]), abs(chord))
-        outline = torch.from_numpy(np.stack([section.outline.real, section.outline.imag]))
+        frame, outline = frame_of(section), outline_of(section)
         speed, gap, stations = solve_surface_speed(outline), section.gap, section.stations
     elif space.kind == "wing":
         wing = fit_wing(wall)

@@ -22,7 +22,7 @@ def inflow_direction(aoa: Tensor, dim: int, sideslip: Tensor | None = None) -> T
     if sideslip is None:
         return torch.stack([angle.cos(), *[0 * angle] * (dim - 2), angle.sin()], dim=1)
     cos, sin = sideslip.deg2rad().cos(), sideslip.deg2rad().sin()
-    return torch.stack([angle.cos() * cos, -sin, angle.sin() * cos], dim=1)
+    return torch.stack([angle.cos() * cos, sin, angle.sin() * cos], dim=1)
 
 
 def fixed_features(body: Body, points: Points) -> tuple[Tensor, Tensor]:

@@ -52,7 +52,7 @@ def build_wall(
     The fluid is outside each part, or inside a duct, unless the points `fluid` show otherwise.
     """
     elements = _weld_lines(points, elements) if points.shape[1] == 2 else weld(points)[elements]
-    keys = sum(scramble(elements.T))
+    keys = np.add.reduce(scramble(np.ascontiguousarray(elements.T)))
     is_whole = (elements != np.roll(elements, 1, axis=1)).T.all(0)
     if not np.diff(np.sort(keys)).all():
         is_whole &= np.isin(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
@@ -138,8 +138,9 @@ def _enclosed_volumes(wall: Wall, parts: Index) -> Real:
     It is measured from the part's centroid, which keeps the sign right for a half model.
     """
     centres, size = wall.element_centres.T, wall.element_sizes
-    total, volumes = np.bincount(parts, size).clip(min=1e-300), 0.0
+    total = np.bincount(parts, size).clip(min=1e-300)
+    volumes = np.zeros(len(total))
     for place, area in zip(centres, wall.element_areas.T):
         centroids = np.bincount(parts, size * place) / total
         volumes += np.bincount(parts, (place - centroids[parts]) * area)
-    return np.asarray(volumes, float)
+    return volumes

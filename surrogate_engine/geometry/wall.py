@@ -158,7 +158,7 @@ class Wall:
         facing = self.element_areas.T / self.element_sizes.clip(min=1e-300)
         sums, corners = np.zeros((self.dim, len(self.points))), self._corners
         for k, own in enumerate(self._columns):
-            angle = 1.0
+            angle: Real | float = 1.0
             if len(self._columns) == 3:
                 sides = (corners[:, k - step] - corners[:, k] for step in (1, 2))
                 angle = np.arctan2(2 * self.element_sizes, _dot(*sides))

@@ -51,7 +51,8 @@ def solve_wing_flow(strips: Tensor, aoa: Tensor, reynolds: Tensor, mach: Tensor)
         lift, lift * side, loading, (aoa + twist) * side, flap * side, flap,
         (camber_slope + twist) * side, thickness, rows.thickness.mT @ slope,
         (aoa + twist) * (angle / 0.3).square().neg().clamp(min=-30).exp(), across * thickness,
-        edge, edge * (angle / 0.06).square().neg().clamp(min=-30).exp(), edge * (angle.abs() + 0.1).log(),
+        edge, edge * (angle / 0.06).square().neg().clamp(min=-30).exp(),
+        edge * (angle.abs() + 0.1).log(),
     ]  # fmt: skip
 
     area = torch.trapezoid(chord, y, dim=1).flatten()

@@ -134,7 +134,15 @@ def lofted_wall(strips: Tensor) -> Wall:
     return Wall(grid.reshape(-1, 3), triangles, np.arange(len(triangles)))
 
 
-SIGNATURE_NAMES = ("span", "sweep", "taper", "twist", "dihedral", *["camber"] * 5, *["thickness"] * 6)
+SIGNATURE_NAMES = (
+    "span",
+    "sweep",
+    "taper",
+    "twist",
+    "dihedral",
+    *["camber"] * 5,
+    *["thickness"] * 6,
+)
 
 
 def wing_signature(strips: Tensor) -> Tensor:

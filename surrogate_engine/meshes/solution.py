@@ -163,7 +163,7 @@ class SolutionReader:
         if stream.direction is not None:
             along, *side, up = unit(stream.direction)
             if side and abs(side[0]) > 5e-3:
-                stated["sideslip"] = round(-math.degrees(math.asin(side[0])), 6)
+                stated["sideslip"] = round(math.degrees(math.asin(side[0])), 6)
                 if (
                     "sideslip" not in given
                     and abs(up) < 1e-6

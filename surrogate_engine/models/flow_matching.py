@@ -80,7 +80,7 @@ class Embeddings(nn.Module):
         self.frequencies = frequencies
         self.time = perceptron([frequencies, size, size])
         self.condition = perceptron([conditions, size, size], nn.GELU)
-        self.null = nn.Parameter(torch.randn(conditions))
+        self.null = nn.Parameter(torch.randn(conditions, device="cpu"))  # Slow on "meta".
 
     def forward(self, t: Tensor, code: Tensor, dropped: Tensor) -> tuple[Tensor, Tensor]:
         code = torch.where(dropped[:, None], self.null, code)

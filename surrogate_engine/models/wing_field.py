@@ -77,7 +77,9 @@ class WingField(Field):
             local = lookup(flow.table, place)
             return _layer(self._ask(local, code)[0], local)
 
-        return loss + self.volume_loss(WallState(batch.conditions, code, None, {}, layer_at, None), batch)
+        return loss + self.volume_loss(
+            WallState(batch.conditions, code, None, {}, layer_at, None), batch
+        )
 
     def encode(self, body: Body, conditions: Conditions, sampling: Sampling) -> WallState:
         flow, code = self._theory(body, conditions)

@@ -4,7 +4,6 @@ import io
 import re
 from pathlib import Path
 
-import meshio
 import numpy as np
 import pyvista as pv
 
@@ -34,6 +33,8 @@ def read(path: Path) -> pv.DataObject:
     ):
         return airfoil.parse(start)
     if "FELINESEG" in start[:20_000].upper():  # VTK reads no line zones.
+        import meshio  # Only here: it is slow to import.
+
         return pv.from_meshio(meshio.tecplot.read(_Finite(path.read_text("utf-8-sig", "replace"))))
     if not re.search(r"(?im)^[ \t]*zone\b.*\n[\s\S]*?^[ \t]*[-+.\d]", start):
         raise MeshError("the file ends before its first zone. Export it again.")
