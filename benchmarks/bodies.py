@@ -55,7 +55,7 @@ def points_around(wall: Wall, count: int) -> Real:
 def write_synthetic_store(path: Path, space: Space, wall: Wall, cases: int, volume: int) -> Path:
     placed, rule, points = place(wall, space), wall.on_points, points_around(wall, volume)
     fields = {"Cp": 1 - 2 * wall.normals[:, -1:] ** 2, "Cf": 0.003 * np.abs(wall.normals[:, ::-1])}
-    rows = wall_rows(placed, rule, fields)[0] | mesh_arrays(wall)
+    rows = wall_rows(placed, rule, fields)[0] | mesh_arrays(wall) | {"fingerprint": np.ones(1)}
     if volume:
         outer = {"Cp": np.sin(points[:, :1]), "Velocity": np.cos(points)}
         rows |= volume_rows(placed, points, outer, 0, volume)

@@ -84,8 +84,8 @@ class BoundPoints:
         positions = bound.frame.to_body(points)
         may_be_wall = self._count <= _COPIES_OF_A_POINT * len(wall.points) and not marked.any()
         if may_be_wall and (own := wall.numbers_of(positions)) is not None:
-            every, weights = move(np.arange(len(own))), move(np.ones((1, len(own)), "f"))
-            return _Chunk(rows, every, move(own[None]), weights, every[:0])
+            every, ones = move(np.arange(len(own))), move(np.ones((1, len(own)), "f"))
+            return _Chunk(rows, every, move(own[None]), ones, every[:0])
         near, beyond = self._within_reach(positions)
         on_wall = np.flatnonzero(marked | (np.abs(near.distance) <= self._tolerance))
         inside = np.flatnonzero(~marked & (near.distance < -self._tolerance))

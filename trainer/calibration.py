@@ -6,10 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from surrogate_engine.analysis.uncertainty import INTERVAL, MOMENT_ORIGIN, WIDEST_SPREAD
+from surrogate_engine.analysis.uncertainty import (
+    INTERVAL,
+    MOMENT_ORIGIN,
+    RELATIVE_DRAG,
+    WIDEST_SPREAD,
+)
 from surrogate_engine.analysis.validity import Judge
 from surrogate_engine.geometry.body import place
 from surrogate_engine.geometry.ports import FIGURES
+from surrogate_engine.models.field import Field
 from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
 
@@ -27,6 +33,8 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
     marks = {
         MOMENT_ORIGIN: float(frame.to_body(np.array(store.records[cases[0]].references[2:]))[0])
     }
+    if layout.space.kind != "general" and "Cf" in layout.wall and isinstance(model.network, Field):
+        marks[RELATIVE_DRAG] = 1.0
     names = [f"wall {n}" for n in layout.wall] + [f"volume {n}" for n in layout.volume]
     names += ["CL", "CD", "CM", "CY", "CM_roll", "CM_yaw", *FIGURES]
     raw = Judge(_with_factors(model, marks | dict.fromkeys(names, 1.0)))

@@ -17,6 +17,8 @@ MOMENT_ORIGIN = "moment origin"
 """The key of where, along the body, the moments of the calibration were taken."""
 WIDEST_SPREAD = "widest spread"
 """The key of the largest `mean_spread` among the cases of the calibration."""
+RELATIVE_DRAG = "relative drag"
+"""A key that says the drag is predicted as a factor, so that its error goes with its size."""
 
 
 def output_names(card: Card) -> list[str]:
@@ -54,6 +56,8 @@ def coefficient_errors(
     scales |= dict.fromkeys(("CM_roll", "CM_yaw"), scale * frame.length / on.length)
     known = (name for name in coefficients if name in card.calibration)
     errors = {name: spread * scales.get(name, scale) * card.calibration[name] for name in known}
+    if "CD" in errors and RELATIVE_DRAG in card.calibration:
+        errors["CD"] = card.calibration["CD"] * spread**0.5 * abs(coefficients["CD"])
     if "CM" in errors:
         # Away from there the error of the lift gets an arm.
         arm = float(frame.to_body(on.origin)[0]) - card.calibration.get(MOMENT_ORIGIN, 0.0)
