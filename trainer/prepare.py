@@ -125,7 +125,6 @@ def prepare_case(case: Case, reading: Reading, space: Space) -> PreparedCase:
     volume = solution.volume_points, solution.volume_fields
     arrays |= volume_rows(placed, *volume, scene.round_off, reading.stored_volume_points)
     arrays["placement"] = np.array([frame.origin[-1], frame.length])
-    arrays["bounds"] = scene.wall.bounds
     arrays["fingerprint"] = _fingerprint(arrays)
     solvers = {n[7:]: v for n, v in numbers.items() if n.startswith("solver_")}
     record = CaseRecord(

@@ -54,7 +54,8 @@ class PreparedCase:
 
 def mesh_arrays(wall: Wall) -> dict[str, NDArray]:
     parts = {name: getattr(wall, name) for name in wall.__dataclass_fields__}
-    return {f"mesh/{name}": values for name, values in parts.items() if values is not None}
+    kept = {f"mesh/{name}": values for name, values in parts.items() if values is not None}
+    return kept | {"bounds": wall.bounds}
 
 
 def write_store(path: Path, space: Space, cases: Iterable[PreparedCase], reading: str) -> None:
