@@ -1,5 +1,6 @@
 # The bundled `airfoil` model. It also had the cases of `python -m samples.campaign airfoils`.
 cases: ../../corpus/sections/cases.csv
+stored_volume_points: 2400
 name: airfoil
 description: >-
   Real sections, 5 to 25 % thick, from incompressible flow to Mach 0.8. Steady, fully turbulent,
@@ -13,3 +14,5 @@ model:
   squared_mach: true
   wall_width: 128
   volume_width: 80
+training:
+  weight_decay: 0.05
