@@ -58,8 +58,9 @@ class BoundWall:
     def seen(self, points: Points) -> tuple[Points, Tensor | None]:
         """As the network sees them, and any signs that mirror its vectors back."""
         points = points.map(self.move)
-        is_mirrored = self.placed.halves and bool(points.position[:, 1].min() < 0)
-        return points.folded() if is_mirrored else (points, None)
+        halves = self.placed.halves
+        is_mirrored = -1 in halves or (halves and bool(points.position[:, 1].min() < 0))
+        return points.folded(halves[0]) if is_mirrored else (points, None)
 
     def inputs(self, conditions: Sequence[Mapping[str, float]]) -> dict[str, Tensor]:
         """`conditions` are complete, with `aoa` in the body frame."""

@@ -23,7 +23,11 @@ PROBES = pv.PolyData([[1.0, 0, 0], [0.3, 0.1, 0], [1.2, -0.05, 0]])
 
 def answer(path):
     wall = path.with_suffix(".vtp") if path.with_suffix(".vtp").exists() else RAE_WALL
-    probes = PROBES if wall == RAE_WALL else pv.PolyData([[0.1, 0.02, 0], [0.5, 0.5, 0.1], [1.3, 0.2, 0]])
+    probes = (
+        PROBES
+        if wall == RAE_WALL
+        else pv.PolyData([[0.1, 0.02, 0], [0.5, 0.5, 0.1], [1.3, 0.2, 0]])
+    )
     result = Surrogate.load(path).predict(probes, wall=wall, aoa=2, mach=0.7, extrapolate=True)
     arrays = {
         name: np.nan_to_num(values).ravel().tolist() for name, values in result.arrays.items()

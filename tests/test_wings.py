@@ -12,7 +12,7 @@ from surrogate_engine import OutOfRangeError, Surrogate, SurrogateError
 from surrogate_engine.geometry.lifting_line import solve_lifting_line
 from surrogate_engine.geometry.wing import CHORD_STATIONS, STRIPS
 
-from .support import relative
+from .support import ROOT, read_rows, relative, write_rows
 
 FLOW = {"aoa": 3, "mach": 0.8}
 FORCES = "CL", "CD", "CM"
@@ -133,3 +133,18 @@ def test_the_onera_m6_tunnel(wing, data):
     cuts = result.sections(np.array(onera_m6.SPANS) * 1.1963 / 1.216)
     assert result.verdict == "ok"
     assert rms(onera_m6.at_sections(cuts, taps) - np.concatenate(taps)[:, 4]) < 0.09
+
+
+@pytest.mark.parametrize("config", ["mario-parameters", "fluidflow-wings"])
+def test_the_papers_methods_take_a_wings_named_parameters(trained, half, tmp_path, config):
+    rows = [row | {"split": "train"} for row in read_rows(ROOT / "corpus/wings/cases.csv")[:5]]
+    table, source = (
+        write_rows(tmp_path / "cases.csv", rows),
+        ROOT / f"samples/configs/{config}.yaml",
+    )
+    model = Surrogate.load(trained(f"cases={table}", "model.depth=1", cases=source))
+    flow = FLOW | {"sweep": 30, "aspect_ratio": 3.8, "washout": 0, "extrapolate": True}
+    with pytest.raises(SurrogateError, match="needs aileron"):
+        model.predict(half, **flow)
+    right, left = (model.predict(mesh, **flow, aileron=0) for mesh in (half, mirrored(half)))
+    assert relative(left.arrays["AI_Cf"] * [1, -1, 1], right.arrays["AI_Cf"]) < 1e-3

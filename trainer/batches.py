@@ -121,6 +121,6 @@ class _Table:
         measures = measures * is_real * (totals / count).clamp(min=1)
         if not self._is_folded:
             return Points.unpack(points), known, measures
-        folded, signs = Points.unpack(points).folded()
+        folded, signs = Points.unpack(points).folded(points[:, 1:2].mean(2, keepdim=True).sign())
         measures[:, 1:2] *= signs[:, 1:2]
         return folded, mirror_vectors(known, signs), measures

@@ -10,15 +10,18 @@ import torch
 
 from surrogate_engine.analysis.validity import network_conditions
 from surrogate_engine.errors import SurrogateError
+from surrogate_engine.geometry.points import Points
 from surrogate_engine.models.card import Card, Range, Reach, WallReach
 from surrogate_engine.models.file import Experience
 from surrogate_engine.models.network import Layout
+from surrogate_engine.models.transfer import comparable
 
 from .config import Config, Reading
 from .store import CaseRecord, Store
 
 _STEADY = {"aoa": 0.02, "sideslip": 0.02, "mach": 1e-4}
 """A condition that spreads less than this, or a thousandth of itself, did not vary."""
+_SAME_WING_NODE = 0.05
 _REACH_MARGIN = 1.02
 _MAY_LACK = ("mach", "sideslip")
 """A case without one of these has it zero."""
@@ -127,13 +130,21 @@ def _varies(name: str, values: list[float]) -> bool:
     return max(values) - min(values) > _STEADY.get(name, 1e-3 * max(map(abs, values)))
 
 
+def _wing_places(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    strips, rows = (torch.tensor(arrays[name])[None] for name in ("body/strips", "wall/points"))
+    return comparable(strips, Points.unpack(rows.mT)).position[0].T.numpy()
+
+
 def _shared_nodes(store: Store, cases: list[int]) -> tuple[int, int] | None:
     counts = []
     for name in "wall/points", "volume/points":
         meshes = [a[name][:, : store.space.dim] for a in map(store.arrays, cases) if name in a]
+        is_wing = store.space.kind == "wing" and name == "wall/points"
+        if is_wing and all(mesh.shape == meshes[0].shape for mesh in meshes):
+            meshes = [_wing_places(store.arrays(case)) for case in cases]
         for mesh in meshes:
             if mesh.shape != meshes[0].shape or not np.allclose(
-                mesh[::7], meshes[0][::7], atol=1e-5
+                mesh[::7], meshes[0][::7], atol=_SAME_WING_NODE if is_wing else 1e-5
             ):
                 return None
         counts.append(len(meshes[0]) if meshes else 0)

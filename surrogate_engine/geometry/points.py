@@ -38,10 +38,13 @@ class Points(Bundle):
     def pack(self) -> Tensor:
         return torch.cat(list(vars(self).values()), dim=1)
 
-    def folded(self) -> tuple[Self, Tensor]:
-        """Mirrored onto y >= 0; and the signs (case, 3, n) that mirror vectors there and back."""
+    def folded(self, side: Tensor | int) -> tuple[Self, Tensor]:
+        """Mirrored onto y >= 0; and the signs (case, 3, n) that mirror vectors there and back.
+
+        Points in the plane of symmetry count as lying on `side`, 1 or -1.
+        """
         one = torch.ones_like(self.distance)
-        signs = torch.cat([one, one.copysign(self.position[:, 1:2] + 1e-6), one], dim=1)
+        signs = torch.cat([one, one.copysign(self.position[:, 1:2] + 1e-6 * side), one], dim=1)
         vectors = (signs * part for part in (self.position, self.direction, self.normal))
         return type(self)(*vectors, self.distance, self.station), signs  # type: ignore[call-arg]
 

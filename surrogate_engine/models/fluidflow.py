@@ -1,6 +1,7 @@
 """FluidFlow (Ramos et al.) as published: flow matching on the nodes of one mesh, in file order.
 
 The model keeps that mesh and samples on it, so it serves any other mesh of the same body.
+Wings whose nodes correspond count as one mesh, and are told apart by their named parameters.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from .flow_matching import euler, guided, on_path, start_sampling
 from .layers import Targets, squared_error
 from .network import Batch, Conditions, Fields, Layout, Network, Sampling, State
 from .settings import FluidFlowDiTSettings, FluidFlowUNetSettings
-from .transfer import Transfer, along_section, by_distance
+from .transfer import Transfer, along_section, by_distance, comparable
 from .unet import UNet
 
 
@@ -59,8 +60,9 @@ class FluidFlow(Network):
         self.code_scale.fit(self.raw_code(sample.body, sample.conditions))
 
     def keep_mesh(self, whole_case: Batch) -> None:
-        self.wall_nodes.copy_(whole_case.wall.pack())
-        self.wall_measures.copy_(whole_case.wall_measures)
+        self.wall_nodes.copy_(comparable(whole_case.body.strips, whole_case.wall).pack())
+        # Wings differ, so each is integrated on its own mesh.
+        self.wall_measures.copy_(whole_case.wall_measures * (self.layout.space.kind != "wing"))
         self.volume_nodes.copy_(whole_case.volume.pack())
 
     def _code(self, body: Body, conditions: Conditions) -> Tensor:
@@ -110,7 +112,7 @@ class FluidFlow(Network):
         nodes = Points.unpack(self.wall_nodes)
         if self.layout.space.kind == "section":
             return along_section(nodes.station, points.station)
-        return by_distance(nodes, points)
+        return by_distance(nodes, comparable(body.strips, points))
 
     def prepare_volume(self, body: Body, points: Points) -> Transfer:
         return by_distance(Points.unpack(self.volume_nodes), points)

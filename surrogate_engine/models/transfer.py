@@ -1,6 +1,6 @@
 """Interpolating from one mesh of a body to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from scipy.spatial import KDTree
@@ -9,6 +9,7 @@ from torch import Tensor
 from ..geometry.bundle import Bundle
 from ..geometry.points import Points
 from ..geometry.section import PANELS
+from ..geometry.wing_stations import locate
 
 _NEIGHBOURS = 4
 
@@ -36,6 +37,20 @@ def along_section(source: Tensor, target: Tensor) -> Transfer:
     share = ((target[:, 0] - low) / (high - low).clamp(min=1e-6)).clamp(0, 1)
     sources = torch.stack([order.gather(1, after - 1), order.gather(1, after)], dim=1)
     return Transfer(sources, torch.stack([1 - share, share], dim=1))
+
+
+def comparable(strips: Tensor, wall: Points) -> Points:
+    """A wing's points at their places along its span and around its section; others as they are."""
+    if not strips.numel():
+        return wall
+    around, along = locate(strips, wall.position, wall.normal).split(1, dim=1)
+    # The two sides meet along the tail and the tip.
+    height = (torch.pi * around).sin() * (8 * (1 - along)).clamp(max=1)
+    return replace(
+        wall,
+        position=torch.cat([around.abs(), along / 4, height / 4], dim=1),
+        normal=0 * wall.normal,
+    )
 
 
 def by_distance(source: Points, target: Points) -> Transfer:
