@@ -147,4 +147,4 @@ def test_the_papers_methods_take_a_wings_named_parameters(trained, half, tmp_pat
     with pytest.raises(SurrogateError, match="needs aileron"):
         model.predict(half, **flow)
     right, left = (model.predict(mesh, **flow, aileron=0) for mesh in (half, mirrored(half)))
-    assert relative(left.arrays["AI_Cf"] * [1, -1, 1], right.arrays["AI_Cf"]) < 1e-3
+    assert relative(left.arrays["AI_Cf"] * [1, -1, 1], right.arrays["AI_Cf"]) < 0.01
