@@ -37,5 +37,9 @@ times = {
     "new conditions": median_seconds(turn, 15),
     "first Apply": first,
 }
+flow.Sensitivities = 1
+times["sensitivities"] = median_seconds(turn, 1)
+flow.Sensitivities, flow.Sweep = 0, "aoa=-4:9.86:0.14"
+times["new conditions and a sweep of 100"] = median_seconds(turn, 3)
 run(flow)
 print(json.dumps(times))

@@ -79,7 +79,7 @@ def one_mesh(spacing: c_grid.Spacing, folder: Path) -> Iterator[Row]:
     own = [
         timed("read", partial(read_mesh, path), VTK=median_seconds(partial(pv.read, path))),
         timed("find the wall", partial(find_wall, mesh)),
-        timed("bind, for forces", partial(model.bind, mesh)),
+        timed("bind", partial(model.bind, mesh)),
         timed("new mesh", lambda: model.predict(mesh, **FLOW).mesh),
         timed("new conditions", lambda: body.predict(**FLOW).mesh, 21),
         timed("the same, no error bars", lambda: without_bars.predict(**FLOW).mesh, 21),
@@ -115,6 +115,7 @@ def programs(path: Path) -> Iterator[Row]:
     commands: dict[str, list[str | Path]] = {
         "--help": ["--help"],
         "predict, with files": ["predict", *case, "--aoa=4", "-o", out],
+        "sensitivities": ["predict", *case, "--aoa=4", "--sensitivities", "-o", out],
         "sweep of 100": ["sweep", *case, "--aoa=-4:9.86:0.14"],
     }
     for feature, arguments in commands.items():

@@ -62,7 +62,9 @@ class Surrogate:
         `mesh` is a path, or a pyvista or VTK data set. `wall` is another such mesh, or names of
         blocks; by default the wall is found. `cell_data` predicts at cell centres too.
         """
-        return BoundMesh(self, self.scene(mesh, wall, flow_axis, up_axis), cell_data)
+        bound = BoundMesh(self, self.scene(mesh, wall, flow_axis, up_axis), cell_data)
+        bound.prepare_fields()
+        return bound
 
     def scene(
         self, mesh: MeshSource, wall: WallSource, flow_axis: str | None, up_axis: str | None
@@ -72,6 +74,7 @@ class Surrogate:
         axes = flow_axis or card.flow_axis, up_axis or card.up_axis
         return load_scene(mesh, wall, card.layout.space.dim, *axes, card.roles, card.is_internal)
 
+    @serial_numpy()
     def predict(
         self,
         mesh: MeshSource,
@@ -83,8 +86,8 @@ class Surrogate:
         **conditions: Any,
     ) -> Prediction:
         """`bind`, then `BoundMesh.predict`."""
-        bound = self.bind(mesh, wall, flow_axis=flow_axis, up_axis=up_axis, cell_data=cell_data)
-        return bound.predict(**conditions)
+        scene = self.scene(mesh, wall, flow_axis, up_axis)
+        return BoundMesh(self, scene, cell_data).predict(**conditions)
 
 
 class BoundMesh:
@@ -98,6 +101,8 @@ class BoundMesh:
                 f"{scene.wall.dim}D. {'Slice it across the span. ' * (scene.wall.dim == 3)}"
                 f"{OWN_BODIES}"
             )
+        self._points: BoundPoints | None = None
+        self._moving: list[tuple[np.ndarray, np.ndarray]] = []
         try:
             self.body = BoundBody(surrogate.judge, scene.wall, scene.is_half, find_ports(scene))
         except MeshError as error:
@@ -107,14 +112,17 @@ class BoundMesh:
                 f"{error} The mesh's blocks are: {list_names(scene.blocks)}."
             ) from error
 
-    @cached_property
-    @serial_numpy()
-    def _points(self) -> tuple[BoundPoints, list[tuple[np.ndarray, np.ndarray]]]:
-        """Forces alone never need the work on the volume."""
-        scene, (points, on_wall) = self.sites.scene, self.sites.locate()
-        motions, length = self.surrogate.card.motions, self.body.wall.frame.length
-        bound = BoundPoints(self.body.wall, points, scene.round_off, on_wall, scene.axes)
-        return bound, list(wall_velocities(scene, motions, length, points))
+    def prepare_fields(self) -> BoundPoints:
+        """The work on the mesh's own points, once. Forces alone never need it."""
+        if self._points is None:
+            with serial_numpy():
+                scene, (points, on_wall) = self.sites.scene, self.sites.locate()
+                motions, length = self.surrogate.card.motions, self.body.wall.frame.length
+                self._moving = list(wall_velocities(scene, motions, length, points))
+                self._points = BoundPoints(
+                    self.body.wall, points, scene.round_off, on_wall, scene.axes
+                )
+        return self._points
 
     def predict(
         self,
@@ -147,7 +155,7 @@ class BoundMesh:
         body.refuse_if_outside(question.findings, options)
         arrays = {}
         if fields:
-            solution = self._points[0].solve(question.seen, options.sampling)
+            solution = self.prepare_fields().solve(question.seen, options.sampling)
             answer, arrays = solution.wall, self._named(solution.fields, scales.get("speed"))
         else:
             answer = body.wall.solve(body.wall.inputs([question.seen]), options.sampling)
@@ -159,7 +167,7 @@ class BoundMesh:
         result = replace(result, patches=self._by_patch(answer, forces))
         if sensitivities:
             for name, values in body.by_wall(question, options).items() if fields else ():
-                arrays[f"AI_d{name}_dn"] = self._points[0].from_wall(values)
+                arrays[f"AI_d{name}_dn"] = self.prepare_fields().from_wall(values)
             result = replace(result, derivatives=body.by_conditions(question, options))
         cp = answer.fields["Cp"][0, 0].clone()  # A GPU's next answer overwrites this one.
         wall = WallValues(body.wall.placed, cp, question.seen["aoa"], forces.references.length)
@@ -227,7 +235,7 @@ class BoundMesh:
     def _named(
         self, fields: Mapping[str, np.ndarray], speed: float | None
     ) -> dict[str, np.ndarray]:
-        for rows, velocities in self._points[1] if "Velocity" in fields else ():
+        for rows, velocities in self._moving if "Velocity" in fields else ():
             fields["Velocity"][rows] = velocities
         for name in fields.keys() & {"Velocity", "Velocity_Std"} if speed else ():
             np.multiply(fields[name], speed or 1, out=fields[name])

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from surrogate_engine import Surrogate
+from surrogate_engine import BoundMesh, Surrogate
 from surrogate_engine.bound_body import BoundBody, Options
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.table import column_name, read_table
@@ -33,8 +33,10 @@ def suggest(surrogate: Surrogate, table: Path, count: int, folder: Path) -> list
         numbers = {name: row.number(column_name(name)) for name in card.conditions}
         try:
             if path not in bodies:
-                axes = {"flow_axis": reading.flow_axis, "up_axis": reading.up_axis}
-                bodies[path] = surrogate.bind(path, reading.wall or None, **axes).body  # type: ignore[arg-type]
+                scene = surrogate.scene(
+                    path, reading.wall or None, reading.flow_axis, reading.up_axis
+                )
+                bodies[path] = BoundMesh(surrogate, scene).body
             question = bodies[path].ask(numbers)
         except SurrogateError as error:
             raise SurrogateError(f"{row.where}: {error}") from error
