@@ -111,8 +111,14 @@ def loft(strips: Tensor) -> Tensor:
     """(case, 3, ROWS, COLUMNS) the smooth half wing through the cuts, closed at its tip."""
     rows, (angle, spread, _) = Strips.unpack(strips), columns(strips.device)
     y, nose, chord = (part.mT for part in (rows.y, rows.nose, rows.chord))
-    half = rows.thickness.mT @ spread * (chord * _open_share(strips, y)) * (angle.sign() / 2)
-    x = nose + chord * (1 - angle.cos()) / 2
+    share = _open_share(strips, y)
+    half = rows.thickness.mT @ spread * share * (angle.sign() / 2)
+    # The ellipse through the surface, as `locate` has it; its ends take their neighbours'.
+    minor = (half * share / angle.sin()).nan_to_num(0, 0, 0)
+    minor[..., COLUMNS // 2] = minor[..., COLUMNS // 2 + 1]
+    major = torch.hypot((1 - _FOCUS * share) / 2, minor)
+    major[..., :: COLUMNS - 1] = (1 - _FOCUS * share) / 2
+    x, half = nose + chord * ((1 + _FOCUS * share) / 2 - major * angle.cos()), half * chord
     return torch.stack([x, y.expand_as(x), rows.mean_line.mT @ spread + half], dim=1)
 
 

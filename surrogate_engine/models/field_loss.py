@@ -1,5 +1,6 @@
 """The loss of the `field` and `flow` families, and the scales of their targets."""
 
+import math
 from typing import Any
 
 import torch
@@ -19,7 +20,8 @@ class FieldScales(nn.Module):
 
     def __init__(self, widths: dict[str, int]) -> None:
         super().__init__()
-        self.widths = widths
+        self.widths, self.widest = widths, math.inf
+        """In typical errors, for a prediction's spreads."""
         self.scales: Any = nn.ModuleList(Standardiser(width) for width in widths.values())
 
     def observe(self, fields: Fields) -> None:
@@ -44,6 +46,8 @@ class FieldScales(nn.Module):
     def spreads(self, log_spreads: Tensor, fields: Fields) -> Fields:
         """`<name>_Std` from a trunk's spread channels, one a field."""
         result = {}
+        if not self.training:
+            log_spreads = log_spreads.clamp(max=math.log(self.widest))
         for name, log_spread in zip(self.widths, log_spreads.split(1, dim=1)):
             slope = 20 + fields[name].detach() if name == "ViscosityRatio" else 1.0
             result[f"{name}_Std"] = log_spread.exp() * (_TYPICAL_ERROR * self.spread(name)) * slope

@@ -20,6 +20,7 @@ from ..geometry.wing import ROWS
 from ..geometry.wing_flow import WingFlow, solve_wing_flow
 from ..geometry.wing_stations import COLUMNS, locate, loft, lookup, measures_of_loft
 from .field import Field, consensus
+from .field_loss import FieldScales
 from .layers import Standardiser
 from .network import Batch, Conditions, Fields, Layout, Sampling
 from .settings import FieldSettings
@@ -27,11 +28,15 @@ from .trunk import Trunk
 from .volume_field import WallState
 
 _FINE = 2 * ROWS - 1, 2 * COLUMNS - 1
+_WIDEST_SPREAD = 10
+"""At the tip's nose the spreads would run far beyond any error."""
 
 
 class WingField(Field):
     def __init__(self, layout: Layout, settings: FieldSettings) -> None:
         super().__init__(layout, settings, wing_flow.SUMMARY)
+        for scales in (part for part in self.modules() if isinstance(part, FieldScales)):
+            scales.widest = _WIDEST_SPREAD
         self.summary_scale = Standardiser(wing_flow.SUMMARY)
         sizes = wing_flow.FEATURES, self.code_size + wing_flow.SUMMARY
         outputs = sum(layout.wall.values()) + 1
