@@ -20,9 +20,12 @@ from surrogate_engine.models.file import Model
 from surrogate_engine.models.network import Sampling
 
 from .comparison import compare
+from .metrics import relative_l2
 from .store import Store
 
 _POINTS_A_CASE = 20_000
+_WELL = 0.03
+"""An error in wall Cp that still counts as a good answer."""
 
 
 def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
@@ -39,8 +42,9 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
     names += ["CL", "CD", "CM", "CY", "CM_roll", "CM_yaw", *FIGURES]
     raw = Judge(_with_factors(model, marks | dict.fromkeys(names, 1.0)))
     ratios: dict[str, list[NDArray]] = defaultdict(list)
+    outcomes = []
     for comparison in (compare(raw, store, case, Sampling()) for case in cases):
-        marks[WIDEST_SPREAD] = max(marks.get(WIDEST_SPREAD, 0.0), comparison.forces.spread)
+        outcomes.append((comparison.forces.spread, relative_l2(comparison.wall["Cp"])))
         for part, pairs in ("wall", comparison.wall), ("volume", comparison.volume):
             for name, pair in pairs.items():
                 assert pair.spread is not None
@@ -49,6 +53,8 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
         for name, spread in comparison.forces.standard_errors.items():
             miss = comparison.forces.coefficients[name] - comparison.record.coefficients[name]
             ratios[name].append(np.array([abs(miss) / spread]))
+    spreads, errors = np.array(outcomes).T
+    marks[WIDEST_SPREAD] = float(spreads[errors <= max(_WELL, 3 * np.median(errors))].max())
     # Weibull's rule allows for there being few cases: a new one falls below it 95 % of the time.
     bounds = {n: np.quantile(np.concatenate(r), 0.95, method="weibull") for n, r in ratios.items()}
     return _with_factors(

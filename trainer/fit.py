@@ -24,7 +24,7 @@ from .loop import Loop, Stage
 from .ranks import rank_count
 from .splits import Splits
 from .store import Store
-from .unsettled import read_unsettled
+from .unsettled import read_unsettled, uncontradicted
 
 _SCALE_CASES = 256
 _VALIDATION_CASES = 64
@@ -78,7 +78,10 @@ def fit(
     if failure and not progress.curve:
         raise SurrogateError(f"Training diverged: {failure}. Lower training.learning_rate.")
     experience = experience_of(store, card, splits.train + splits.validation)
-    experience = replace(experience, unsettled=read_unsettled(config.cases, card))
+    stalls = uncontradicted(
+        read_unsettled(config.cases, card), store, splits.train + splits.validation
+    )
+    experience = replace(experience, unsettled=stalls)
     if base:
         experience = base.experience.joined(experience)
     return Model(card, network, experience), failure

@@ -6,23 +6,38 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from surrogate_engine.analysis.validity import ASSUMED, UNSETTLED
+from surrogate_engine.analysis.stall import CONDITIONS, degrees_past, on_like_sections
+from surrogate_engine.analysis.validity import ASSUMED
 from surrogate_engine.errors import SurrogateError
 from surrogate_engine.geometry.section_flow import CODE_STATIONS
 from surrogate_engine.models.card import Card
 from surrogate_engine.table import Row, read_table
+
+from .store import Store
 
 
 def read_unsettled(sources: Sequence[Path], card: Card) -> Tensor:
     """As `Experience.unsettled` holds them. Only forces that kept swinging tell of the flow: a bad
     mesh or a solver that blew up does not."""
     rows = []
-    if card.layout.space.kind == "section" and set(card.layout.inputs) <= set(UNSETTLED):
+    if card.layout.space.kind == "section" and set(card.layout.inputs) <= set(CONDITIONS):
         for path in dict.fromkeys(source.with_name("rejected.csv") for source in sources):
             rows += read_table(path, ("reason",)) if path.is_file() else []
     kept = [row for row in rows if _swung(row.cells["reason"]) and row.cells.get("aoa")]
-    table = [[*(row.number(n) or ASSUMED[n] for n in UNSETTLED), *_shape(row)] for row in kept]
-    return torch.tensor(table).view(len(kept), len(UNSETTLED) + 2 * len(CODE_STATIONS))
+    table = [[*(row.number(n) or ASSUMED[n] for n in CONDITIONS), *_shape(row)] for row in kept]
+    return torch.tensor(table).view(len(kept), len(CONDITIONS) + 2 * len(CODE_STATIONS))
+
+
+def uncontradicted(stalls: Tensor, store: Store, cases: list[int]) -> Tensor:
+    """A run that failed short of a like case that settled says nothing of the flow."""
+    for case in cases:
+        if len(table := stalls.numpy()):
+            flow = ASSUMED | store.records[case].body_conditions
+            is_alike = on_like_sections(
+                table, torch.tensor(store.arrays(case)["body/outline"])[None]
+            )
+            stalls = stalls[~is_alike | (degrees_past(table, *(flow[n] for n in CONDITIONS)) < 1)]
+    return stalls
 
 
 def _swung(reason: str) -> bool:

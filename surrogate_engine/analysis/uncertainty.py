@@ -16,7 +16,7 @@ INTERVAL = 1.96
 MOMENT_ORIGIN = "moment origin"
 """The key of where, along the body, the moments of the calibration were taken."""
 WIDEST_SPREAD = "widest spread"
-"""The key of the largest `mean_spread` among the cases of the calibration."""
+"""The key of the largest `mean_spread` among the calibration's well predicted cases."""
 RELATIVE_DRAG = "relative drag"
 """A key that says the drag is predicted as a factor, so that its error goes with its size."""
 

@@ -13,20 +13,17 @@ from torch import Tensor
 
 from ..errors import SurrogateError, did_you_mean
 from ..geometry.body import Body
-from ..geometry.section_flow import thickness_and_camber
 from ..geometry.wing_stations import SIGNATURE_NAMES
 from ..models.card import Card, Range
 from ..models.file import Model
+from .stall import CONDITIONS, degrees_past, on_like_sections
 from .uncertainty import WIDEST_SPREAD
 
 Verdict = Literal["ok", "caution", "outside"]
 ASSUMED = {"aoa": 0.0, "reynolds": 1e6, "mach": 0.0, "sideslip": 0.0}
 """What a network is given for a condition that its cases did not record."""
 
-UNSETTLED = ("aoa", "mach", "reynolds")
 
-_ALIKE = 0.008
-"""Chords by which the thickness and camber of like sections differ."""
 _FAR_PAST_STALL = 3.0
 _MARGIN = 0.1
 """Share of a range beyond its ends that gets a caution rather than a refusal."""
@@ -146,36 +143,27 @@ class Judge:
         return _graded(distance, (2 * self._usual_condition_distance, math.inf), reason)
 
     def stalls_like(self, body: Body) -> NDArray:
-        """(n, 3) the conditions at which the CFD stalled on shapes like this one."""
-        if not len(self._seen.unsettled):
-            return np.empty((0, len(UNSETTLED)))
-        conditions, shapes = self._seen.unsettled.tensor_split([len(UNSETTLED)], dim=1)
-        apart = (shapes - thickness_and_camber(body.outline).flatten(1).cpu()).square().mean(1)
-        return conditions[(apart.sqrt() < _ALIKE) | ~shapes.any(1)].numpy()
+        """Those of the CFD's stalls that were on shapes like this one."""
+        stalls = self._seen.unsettled.numpy()
+        return stalls[on_like_sections(stalls, body.outline)] if len(stalls) else stalls
 
     def stall(self, values: Mapping[str, float], stalls: NDArray) -> list[Finding]:
-        """A steeper angle, a higher Mach number and a lower Reynolds number all stall sooner."""
-        aoa, mach, reynolds = stalls.T
-        beyond = (values["aoa"] - aoa) * np.sign(aoa)
-        is_past = (beyond >= 0) & (abs(aoa) > 1) & (values["mach"] >= mach - 0.005)
-        is_past &= values["reynolds"] <= 1.5 * reynolds
-        if not is_past.any():
+        if not len(stalls):
             return []
-        worst = np.where(is_past, beyond, -1).argmax()
+        beyond = degrees_past(stalls, *(values[name] for name in CONDITIONS))
+        aoa, mach, reynolds, *_ = stalls[beyond.argmax()]
         reason = (
-            f"on a shape like this the CFD found no steady flow at {aoa[worst]:.3g} degrees, mach "
-            f"{mach[worst]:.2g} and reynolds {reynolds[worst]:.2g}"
+            f"on a shape like this the CFD found no steady flow at {aoa:.3g} degrees, mach "
+            f"{mach:.2g} and reynolds {reynolds:.2g}"
         )
-        return _graded(beyond[worst], (-1, _FAR_PAST_STALL), reason)
+        return _graded(beyond.max(), (0, _FAR_PAST_STALL), reason)
 
     def answer(self, spread: float) -> list[Finding]:
         """The network's own doubt, which sees what ranges cannot."""
         if not math.isfinite(spread):
             return [Finding("outside", "the model finds no answer for this shape")]
         ratio = spread / self._card.calibration.get(WIDEST_SPREAD, math.inf)
-        reason = (
-            f"the error bars are {'far ' * (ratio > _DOUBTFUL[1])}wider than on any validation case"
-        )
+        reason = f"the error bars are {'far ' * (ratio > _DOUBTFUL[1])}wider than where the model does well"
         return _graded(ratio, _DOUBTFUL, reason)
 
     def _scaled(self, conditions: NDArray) -> NDArray:
