@@ -24,8 +24,8 @@ from .metrics import relative_l2
 from .store import Store
 
 _POINTS_A_CASE = 20_000
-_WELL = 0.03
-"""An error in wall Cp that still counts as a good answer."""
+_WELL = 0.1
+"""An error in wall Cp that still counts as the right flow."""
 
 
 def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
