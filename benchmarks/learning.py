@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from samples.campaign import contours
-from samples.campaign.results import produce, write_tables
+from samples.campaign.results import finished, produce, write_tables
 from samples.campaign.sets import section_case, sobol
 from surrogate_engine import Surrogate
 from surrogate_engine.files import write_table
@@ -29,13 +29,15 @@ ROUNDS, RANDOM_COUNTS, SEEDS = (12, 18, 25, 32), (32, 48), (0, 1, 2)
 
 def fine_tuning(options: argparse.Namespace) -> None:
     """On sections with a plain flap down by 8 to 16 degrees, of which the corpus has none."""
-    for index in range(20):
+    for index in range(60):
+        if (count := len(finished(options.runs, "flaps"))) == 18:
+            break
         u = sobol(5, index, 0)
         behind = np.logaddexp(0, (contours.X - 0.68 - 0.1 * u[0]) / 0.015) * 0.015
         camber = -np.tan(np.radians(8 + 8 * u[1])) * behind
         contour = contours.airfoil(camber - camber[-1] * contours.X, 0.11 + 0.05 * u[2])
-        split = "train" if index < 10 else "test"
-        case = partial(section_case, contour, -2 + 7 * u[3], 2e6 + 3e6 * u[4], 0, split=split)
+        split = "train" if count < 10 else "test"
+        case = partial(section_case, contour, -2 + 7 * u[3], 2e6 + 3e6 * u[4], 0.4, split=split)
         produce(options.runs, "flaps", f"case_{index:02d}", case, {})
     write_tables(options.runs, "flaps")
     cases, table = (

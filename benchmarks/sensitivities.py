@@ -21,7 +21,7 @@ STEPS = {"aoa": 0.25, "mach": 0.01, "reynolds": 5e5}
 BUMPS = {
     "upper side at 25 %": (1, 0.25),
     "upper side at 70 %": (1, 0.7),
-    "lower side at 80 %": (-1, 0.8),
+    "lower side at 70 %": (-1, 0.7),
 }
 HEIGHT, NAMES = 1e-3, ("CL", "CD", "CM")
 
@@ -31,8 +31,11 @@ def bump(side: int, place: float) -> np.ndarray:
     return np.exp(-(((SECTION.real - place) / 0.08) ** 2)) * is_on_side
 
 
-def moved(heights: np.ndarray) -> Complex:
-    return SECTION - 1j * heights * np.exp(1j * np.angle(np.gradient(SECTION)))
+def changed(label: str, step: float) -> tuple[Complex, dict[str, Any]]:
+    if label in STEPS:
+        return SECTION, FLOW | {label: FLOW[label] + step}
+    normal = -1j * np.exp(1j * np.angle(np.gradient(SECTION)))
+    return SECTION + step * bump(*BUMPS[label]) * normal, FLOW
 
 
 def main() -> None:
@@ -51,19 +54,18 @@ def main() -> None:
 
     result = predict(outline(SECTION), **FLOW, sensitivities=True)
     sizes = abs(np.gradient(SECTION[::2]))
-    table = [["by", "of", "derivative", "the model's differences", "SU2's differences"]]
+    table = [["by", "of", "derivative", "differences: a tenth of the step", "the step", "SU2"]]
     for number, label in enumerate([*STEPS, *BUMPS]):
         if label in STEPS:
             step, ours = STEPS[label], [result.derivatives[name][label] for name in NAMES]
-            ends = [(SECTION, FLOW | {label: FLOW[label] + way * step}) for way in (1, -1)]
         else:
-            step, shape = HEIGHT, bump(*BUMPS[label])
-            ours = [result.arrays[f"AI_d{name}_dn"] @ (shape[::2] * sizes) for name in NAMES]
-            ends = [(moved(way * step * shape), FLOW) for way in (1, -1)]
-        differences = [
-            (solve(*ends[0], f"{number}_up") - solve(*ends[1], f"{number}_down")) / (2 * step)
-            for solve in (by_model, by_su2)
-        ]
+            step, weights = HEIGHT, bump(*BUMPS[label])[::2] * sizes
+            ours = [result.arrays[f"AI_d{name}_dn"] @ weights for name in NAMES]
+        differences = []
+        for solve, size in (by_model, step / 10), (by_model, step), (by_su2, step):
+            above = solve(*changed(label, size), f"{number}_up")
+            below = solve(*changed(label, -size), f"{number}_down")
+            differences.append((above - below) / (2 * size))
         table += [
             [label, n, *(f"{v:.4g}" for v in row)] for n, *row in zip(NAMES, ours, *differences)
         ]

@@ -20,6 +20,7 @@ from ..models.network import Conditions, Network, Sampling
 from ..models.shape_codes import ThicknessCamber
 
 _SECTION_BUMPS, _OTHER_BUMPS = 120, 40
+_SWEEPS = 3
 LINEAR_STEP, STEP = 1e-6, 1e-3
 """In body lengths."""
 
@@ -35,8 +36,14 @@ def normal_gradients(
     moves = (way * step * bump[:, None] * wall.normals for bump in bumps for way in (1, -1))
     found = np.array([coefficients(replace(wall, points=wall.points + move)) for move in moves])
     slopes = (found[::2] - found[1::2]) / (2 * step)
-    overlap = (bumps * wall.on_points.sizes) @ bumps.T
-    return bumps.T @ np.linalg.lstsq(overlap, slopes, rcond=1e-9)[0]
+    weighted = bumps * wall.on_points.sizes
+    overlap, sizes = weighted @ bumps.T, weighted.sum(1, keepdims=True).clip(min=1e-300)
+    # Jacobi's sweeps towards the projection on the bumps. That itself would ring far from the tail,
+    # where the gradient is singular.
+    heights = np.zeros_like(slopes)
+    for _ in range(_SWEEPS):
+        heights += (slopes - overlap @ heights) / sizes
+    return bumps.T @ heights
 
 
 def linear_loads(
