@@ -49,7 +49,7 @@ def test_derivatives_by_the_conditions(airfoil, derived, condition, step):
         assert derived.derivatives[name][condition] == pytest.approx(slope, rel=0.02)
 
 
-@pytest.mark.parametrize(("side", "place"), [(1, 0.25), (1, 0.7), (-1, 0.5), (-1, 0.8)])
+@pytest.mark.parametrize(("side", "place"), [(1, 0.25), (1, 0.7), (-1, 0.5), (-1, 0.7)])
 def test_derivatives_by_the_wall(airfoil, derived, side, place):
     xy = naca(step=2)
     step = (np.roll(xy, -1, 0) - np.roll(xy, 1, 0)) / 2
