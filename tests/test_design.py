@@ -59,8 +59,8 @@ def test_derivatives_by_the_wall(airfoil, derived, side, place):
     above, below = (airfoil.predict(outline(xy + m), **FLOW).coefficients for m in (move, -move))
     for name in NAMES:
         gradient = derived.mesh[f"AI_d{name}_dn"]
-        slope, scale = (above[name] - below[name]) / 2e-4, abs(gradient) @ (bump * size)
-        assert gradient @ (bump * size) == pytest.approx(slope, rel=0.02, abs=0.005 * scale)
+        slope, round_off = (above[name] - below[name]) / 2e-4, 1e-6 * abs(above[name]) / 2e-4
+        assert gradient @ (bump * size) == pytest.approx(slope, rel=0.02, abs=round_off)
 
 
 def test_sensitivities_are_on_the_wall_only(airfoil):
