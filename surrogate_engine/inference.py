@@ -161,7 +161,7 @@ class BoundPoints:
     @torch.no_grad()
     def _solve(self, inputs: dict[str, Tensor], sampling: Sampling) -> tuple[Fields, WallAnswer]:
         answer = self._wall.solve(inputs, sampling)
-        wall = calibrated(answer.fields, "wall", self._card.calibration)
+        wall = calibrated(answer.fields, "wall", self._card.calibration, answer.spread)
         free_stream = self._card.layout.inflow(inputs)[0, :, None]
         fields = {name: self._blank(name) for name in output_names(self._card)}
         for chunk in self._chunks:
@@ -186,7 +186,7 @@ class BoundPoints:
             if name in volume and chunk.far is not None:
                 values = volume[name][0]
                 values[:, chunk.far] = limit + (values[:, chunk.far] - limit) * chunk.fading
-        return calibrated(volume, "volume", self._card.calibration)
+        return calibrated(volume, "volume", self._card.calibration, answer.spread)
 
     def _blank(self, name: str) -> Tensor:
         layout = self._card.layout

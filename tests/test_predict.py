@@ -6,7 +6,14 @@ import pytest
 import pyvista as pv
 from vtkmodules.vtkCommonDataModel import vtkPartitionedDataSetCollection
 
-from surrogate_engine import MeshError, OutOfRangeError, SurrogateError, find_wall, read_mesh
+from surrogate_engine import (
+    MeshError,
+    OutOfRangeError,
+    Surrogate,
+    SurrogateError,
+    find_wall,
+    read_mesh,
+)
 
 from .support import DAT, FLOW, VOLUME, c_mesh, naca, outline, relative, turn
 
@@ -131,7 +138,7 @@ def test_the_flow_grid_fits_the_wall(airfoil, blunt):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"aoa": 40}, "aoa 40"), ({"reynolds": 1e4}, "reynolds"), ({"mach": 0.7}, "compressible")],
+    [({"aoa": 40}, "aoa 40"), ({"reynolds": 1e4}, "reynolds"), ({"mach": 0.95}, "mach 0.95")],
 )
 def test_conditions_out_of_range(airfoil, change, cause):
     with pytest.raises(OutOfRangeError, match=cause):
@@ -142,7 +149,7 @@ def test_conditions_out_of_range(airfoil, change, cause):
 
 
 def test_the_edge_of_the_range_gets_a_caution(airfoil):
-    assert airfoil.predict(DAT, aoa=4, reynolds=6.3e6).verdict == "caution"
+    assert airfoil.predict(DAT, aoa=4, reynolds=2.3e7).verdict == "caution"
 
 
 @pytest.mark.parametrize(
@@ -206,14 +213,25 @@ def test_plain_arrays_and_the_training_loop_need_no_vtk():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_an_incompressible_model_refuses_a_high_mach_number(trained):
+    with pytest.raises(OutOfRangeError, match="compressible"):
+        Surrogate.load(trained()).predict(DAT, **FLOW, mach=0.7)
+
+
 def test_a_shape_that_puzzles_the_model_is_refused(airfoil):
+    wavy = naca(step=1)
+    wavy[:, 1] += 0.006 * np.sin(16 * np.pi * wavy[:, 0])
+    with pytest.raises(OutOfRangeError, match="error bars"):
+        airfoil.predict(outline(wavy), **FLOW)
+
+
+def test_a_tab_on_the_tail_gets_a_caution_and_a_sane_drag(airfoil):
     xy = np.r_[naca(camber=0), [[1, 0]]]
     side = np.sign(len(xy) // 2 - np.arange(len(xy)))
     xy[:, 1] = np.where(xy[:, 0] > 0.5, side * np.maximum(abs(xy[:, 1]), 0.003), xy[:, 1])
-    with pytest.raises(OutOfRangeError, match="error bars"):
-        airfoil.predict(outline(xy), **FLOW)  # The tail has a tab.
-    drag = airfoil.predict(outline(xy), extrapolate=True, **FLOW).coefficients["CD"]
-    assert drag == pytest.approx(0.01, rel=0.5)
+    result = airfoil.predict(outline(xy), **FLOW)
+    assert result.verdict == "caution"
+    assert result.coefficients["CD"] == pytest.approx(0.01, rel=0.2)
 
 
 def test_a_line_that_leaves_out_a_blunt_base_is_closed(airfoil):

@@ -10,6 +10,7 @@ from surrogate_engine.analysis.uncertainty import (
     INTERVAL,
     MOMENT_ORIGIN,
     RELATIVE_DRAG,
+    SHARPNESS,
     WIDEST_SPREAD,
 )
 from surrogate_engine.analysis.validity import Judge
@@ -24,6 +25,7 @@ from .metrics import relative_l2
 from .store import Store
 
 _POINTS_A_CASE = 20_000
+_MANY_CASES = 50
 _WELL = 0.1
 """An error in wall Cp that still counts as the right flow."""
 
@@ -40,7 +42,10 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
         marks[RELATIVE_DRAG] = 1.0
     names = [f"wall {n}" for n in layout.wall] + [f"volume {n}" for n in layout.volume]
     names += ["CL", "CD", "CM", "CY", "CM_roll", "CM_yaw", *FIGURES]
-    raw = Judge(_with_factors(model, marks | dict.fromkeys(names, 1.0)))
+    unscaled = dict.fromkeys(names, 1.0)
+    if len(cases) >= _MANY_CASES and isinstance(model.network, Field):
+        marks[SHARPNESS] = _sharpness(Judge(_with_factors(model, unscaled)), store, cases)
+    raw = Judge(_with_factors(model, marks | unscaled))
     ratios: dict[str, list[NDArray]] = defaultdict(list)
     outcomes = []
     for comparison in (compare(raw, store, case, Sampling()) for case in cases):
@@ -60,6 +65,16 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
     return _with_factors(
         model, marks | {n: float(b) / INTERVAL for n, b in bounds.items() if np.isfinite(b)}
     )
+
+
+def _sharpness(raw: Judge, store: Store, cases: list[int]) -> float:
+    """The slope, on logarithms, of a case's error over its spread."""
+    spreads, ratios = [], []
+    for comparison in (compare(raw, store, case, Sampling()) for case in cases):
+        pair = comparison.wall["Cp"]
+        spreads.append(comparison.forces.spread)
+        ratios.append(np.quantile(np.abs(pair.predicted - pair.truth)[:, 0] / pair.spread, 0.9))
+    return float(np.clip(np.polyfit(np.log(spreads), np.log(ratios), 1)[0], 0, 1))
 
 
 def _with_factors(model: Model, factors: dict[str, float]) -> Model:

@@ -19,6 +19,13 @@ WIDEST_SPREAD = "widest spread"
 """The key of the largest `mean_spread` among the calibration's well predicted cases."""
 RELATIVE_DRAG = "relative drag"
 """A key that says the drag is predicted as a factor, so that its error goes with its size."""
+SHARPNESS = "sharpness"
+"""The key of the power of a case's `mean_spread` by which its bars grow. A network learns its
+spreads on cases that it fits, so they understate how much harder a hard new case is."""
+
+
+def sharpening(spread: Tensor, calibration: Mapping[str, float]) -> Tensor | float:
+    return spread.float() ** calibration[SHARPNESS] if SHARPNESS in calibration else 1.0
 
 
 def output_names(card: Card) -> list[str]:
@@ -28,14 +35,18 @@ def output_names(card: Card) -> list[str]:
     ]
 
 
-def calibrated(fields: Fields, part: str, calibration: Mapping[str, float]) -> Fields:
+def calibrated(
+    fields: Fields, part: str, calibration: Mapping[str, float], case_spread: Tensor
+) -> Fields:
     """A family that gives no spread gets one standard error for all points."""
     result = {name: values for name, values in fields.items() if not name.endswith("_Std")}
     for name in list(result):
         if (factor := calibration.get(f"{part} {name}")) is not None:
             spread = fields.get(f"{name}_Std")
             result[f"{name}_Std"] = (
-                torch.full_like(result[name][:, :1], factor) if spread is None else factor * spread
+                torch.full_like(result[name][:, :1], factor)
+                if spread is None
+                else spread * (factor * sharpening(case_spread, calibration))
             )
     return result
 
@@ -51,6 +62,7 @@ def coefficient_errors(
     coefficients: Mapping[str, float], spread: float, card: Card, frame: Frame, on: References
 ) -> dict[str, float]:
     """They follow the reference values, as the coefficients do."""
+    spread **= 1 + card.calibration.get(SHARPNESS, 0.0)
     scale = frame.length ** (len(frame.axes) - 1) / on.area
     scales = dict.fromkeys(FIGURES, 1.0)
     scales |= dict.fromkeys(("CM_roll", "CM_yaw"), scale * frame.length / on.length)

@@ -23,6 +23,7 @@ NOSE = PANELS // 2
 MIN_POINTS = 16
 MAX_THICKNESS = 0.6
 _THINNEST_WEDGE = 0.02
+_LONGEST_FACET = 0.04
 _OVERSAMPLING = 4
 _KNOTS = (176, 88, 44)
 _ROUGH = (7e-5, 6e-4)
@@ -54,7 +55,8 @@ def fit_section(wall: Wall) -> Section:
     curve = z[wetted]
     tail = (curve[0] + curve[-1]) / 2
     arc = np.r_[0, np.cumsum(abs(np.diff(curve)))]
-    spline = CubicSpline(arc, curve)
+    shaping = ~_inside_facets(curve, arc)
+    spline = CubicSpline(arc[shaping], curve[shaping])
 
     nose_arc = arc[np.argmax(abs(curve - tail))]
     for _ in range(4):
@@ -76,6 +78,16 @@ def fit_section(wall: Wall) -> Section:
     stations[loop] = on_loop
     base = float(abs((curve[0] - curve[-1]) / (tail - nose)))
     return Section(complex(nose), complex(tail), outline, base, stations)
+
+
+def _inside_facets(curve: Complex, arc: Real) -> NDArray[np.bool_]:
+    """Points that a mesher put on a short straight line between two others say nothing of the
+    shape, and a spline through them would ripple."""
+    is_straight = np.r_[
+        False, abs(np.angle(np.diff(curve)[1:] / np.diff(curve)[:-1])) < 1e-4, False
+    ]
+    facets = np.diff(arc[~is_straight], append=arc[-1])
+    return is_straight & (facets[np.cumsum(~is_straight) - 1] < _LONGEST_FACET * arc[-1] / 2)
 
 
 def _closed(outline: Complex) -> Complex:
