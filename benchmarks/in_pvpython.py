@@ -40,6 +40,13 @@ times = {
 flow.Sensitivities = 1
 times["sensitivities"] = median_seconds(turn, 1)
 flow.Sensitivities, flow.Sweep = 0, "aoa=-4:9.86:0.14"
-times["new conditions and a sweep of 100"] = median_seconds(turn, 3)
+
+
+def sweep() -> None:
+    flow.Reynolds = 3e6 + next(angles)
+    flow.UpdatePipeline()
+
+
+times["new conditions and a sweep of 100"] = median_seconds(sweep, 3)
 run(flow)
 print(json.dumps(times))

@@ -14,8 +14,8 @@ def best_device() -> torch.device:
 
 
 def chunk_size(device: torch.device) -> int:
-    """Points at a time: few enough for a CPU's cache, or enough to fill a GPU."""
-    return 1 << 20 if device.type == "cuda" else 1 << 16
+    """Points at a time: enough to fill the device, and few enough to bound the memory."""
+    return 1 << 20 if device.type == "cuda" else 1 << 18
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from paraview_plugin.aisurrogate import packing, wire
+from paraview_plugin.aisurrogate.locate import engine_environment
 from surrogate_engine import SurrogateError
 from surrogate_engine.table import read_numbers
 
@@ -132,3 +133,11 @@ def test_a_block_arrives_as_sent(make):
     for name in "points", "cells", "celltypes":
         assert (getattr(ours, name) == getattr(theirs, name)).all()
     assert all((copy[name] == block[name]).all() for name in ("U", "vtkGhostType"))
+
+
+@pytest.mark.parametrize(("ranks", "threads"), [("1", None), ("4", "1")])
+def test_only_several_ranks_hold_the_engine_to_one_thread(monkeypatch, ranks, threads):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("PMIX_RANK", "0")  # A lone Debian pvpython has this too.
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", ranks)
+    assert engine_environment().get("OMP_NUM_THREADS") == threads

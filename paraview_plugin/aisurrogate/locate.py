@@ -11,7 +11,7 @@ from . import FilterError
 
 _HOME = Path(__file__).resolve().parents[2]
 """The checkout, or site-packages."""
-_MPI_RANK = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
+_RANK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
     "IGL_NUM_THREADS", "VTK_SMP_MAX_THREADS",
@@ -56,7 +56,8 @@ def engine_environment() -> dict[str, str]:
     """ParaView's, less what would make the engine load ParaView's Python, libraries or MPI."""
     foreign = ("PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE", "__PYVENV_", "OMPI_", "PMI")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
-    if any(name in os.environ for name in _MPI_RANK):  # The other cores have ranks of their own.
+    if any(os.environ.get(name, "1") != "1" for name in _RANK_COUNTS):
+        # The other cores have ranks of their own.
         environment = thread_limits(os.environ.get("OMP_NUM_THREADS", "1")) | environment
     own = Path(sys.prefix).resolve()
     for name in environment.keys() & {

@@ -8,3 +8,7 @@ description: >-
 source: >-
   SU2 8.5, Spalart-Allmaras, coarse mesh; on the ONERA M6 its drag is 12 % above CFL3D's, and its
   lift within 1 %.
+model:
+  members: 2
+training:
+  cases_per_step: 24

@@ -5,9 +5,10 @@ from functools import cache
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from ..geometry.section import NOSE, PANELS
-from .layers import zeroed
+from .layers import frozen_linear, zeroed
 
 Kernels = Callable[[torch.device], Tensor]
 """(KERNELS, listener, speaker) weights."""
@@ -25,12 +26,16 @@ class Exchange(nn.Module):
         self.say = nn.Linear(width, KERNELS * _CHANNELS)
         self.hear = zeroed(nn.Linear(KERNELS * _CHANNELS, width))
 
-    def forward(self, hidden: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, is_frozen: bool) -> Tensor:
         """(case, station, width)"""
-        said = self.say(hidden).unflatten(2, (KERNELS, _CHANNELS))
-        return self.hear(
-            torch.einsum("kls,bskc->blkc", self._kernels(said.device), said).flatten(2)
-        )
+        kernels, layer = self._kernels(hidden.device), frozen_linear if is_frozen else linear
+        said = layer(hidden, self.say.weight, self.say.bias).unflatten(2, (KERNELS, _CHANNELS))
+        if is_frozen and hidden.is_cpu:
+            rows = said.permute(2, 0, 3, 1).contiguous()
+            heard = torch.stack([*map(frozen_linear, rows, kernels)], dim=1).flatten(1, 2).mT
+        else:
+            heard = torch.einsum("kls,bskc->blkc", kernels, said).flatten(2)
+        return layer(heard, self.hear.weight, self.hear.bias)
 
 
 @cache

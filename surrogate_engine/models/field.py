@@ -134,6 +134,8 @@ def consensus(answers: Fields) -> tuple[Fields, Tensor | float]:
         return fields, 1.0
     usual = fields["Cp_Std"].mean(2, keepdim=True)
     for name in (name for name in answers if not name.endswith("_Std")):
-        scatter = answers[name].var(0).mean(1, keepdim=True)
+        scatter = (answers[name] - fields[name]).square().sum(0).mean(1, keepdim=True) / (
+            len(answers[name]) - 1
+        )
         fields[f"{name}_Std"] = (fields[f"{name}_Std"].square() + 4 * scatter).sqrt()
     return fields, (fields["Cp_Std"].mean(2, keepdim=True) / usual).sqrt()

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear, silu
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
@@ -124,3 +125,15 @@ def zeroed(layer: Layer) -> Layer:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
+
+
+def frozen_linear(
+    values: Tensor, weight: Tensor, bias: Tensor | None = None, is_active: bool = False
+) -> Tensor:
+    """A linear layer, with SiLU if active. On a CPU oneDNN's is twice as fast as `F.linear`."""
+    if values.is_cpu and torch.backends.mkldnn.is_available():
+        activation = "swish" if is_active else "none"
+        fused = torch.ops.mkldnn._linear_pointwise
+        return fused(values.contiguous(), weight, bias, activation, [], "")
+    mixed = linear(values, weight, bias)
+    return silu(mixed, inplace=True) if is_active else mixed

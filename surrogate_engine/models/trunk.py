@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, silu
 
 from .context import Exchange, Kernels
-from .layers import Standardiser, mixed_precision, perceptron, zeroed
+from .layers import Standardiser, frozen_linear, mixed_precision, perceptron, zeroed
 
-_CACHE_ROWS = 2048
+_CACHE_ROWS = 4096
 """Points per thread whose activations stay in a core's own cache."""
 _FEW_POINTS = 8192
 
@@ -52,12 +52,16 @@ class Trunk(nn.Module):
         hidden = self.scale(features).transpose(1, 2)
         with mixed_precision(self, hidden):
             for index, layer in enumerate(self.layers):
-                mixed = _frozen(hidden, layer.weight) if is_frozen else linear(hidden, layer.weight)
+                mixed = (
+                    frozen_linear(hidden, layer.weight)
+                    if is_frozen
+                    else linear(hidden, layer.weight)
+                )
                 shift = (shifts[:, index, None] + layer.bias).to(mixed.dtype)
                 change = silu(mixed.add_(shift), inplace=is_frozen)
                 hidden = hidden + change if index else change
                 if index % 2 and index // 2 < len(self.exchanges):
-                    hidden = hidden + self.exchanges[index // 2](hidden)
+                    hidden = hidden + self.exchanges[index // 2](hidden, is_frozen)
             outputs, spreads = self.head(hidden), self.spread_head(hidden.detach())
         return outputs.float().transpose(1, 2), spreads.float().transpose(1, 2)
 
@@ -78,21 +82,9 @@ class Trunk(nn.Module):
             parts = (self.scale(features[None])[0].to(kind),)
         results = []
         for part in parts:
-            hidden = _frozen(part.T, weights[0], biases[0], is_active=True)
+            hidden = frozen_linear(part.T, weights[0], biases[0], is_active=True)
             for weight, bias in zip(weights[1:-1], biases[1:-1]):
-                hidden += _frozen(hidden, weight, bias, is_active=True)
-            results.append(_frozen(hidden, weights[-1], biases[-1]).T)
+                hidden += frozen_linear(hidden, weight, bias, is_active=True)
+            results.append(frozen_linear(hidden, weights[-1], biases[-1]).T)
         joined = torch.cat(results, dim=1)[None].float()
         return joined[:, : self.head.out_features], joined[:, self.head.out_features :]
-
-
-def _frozen(
-    values: Tensor, weight: Tensor, bias: Tensor | None = None, is_active: bool = False
-) -> Tensor:
-    """A linear layer, with SiLU if active. On a CPU oneDNN's is twice as fast as `F.linear`."""
-    if values.is_cpu and torch.backends.mkldnn.is_available():
-        activation = "swish" if is_active else "none"
-        fused = torch.ops.mkldnn._linear_pointwise
-        return fused(values.contiguous(), weight, bias, activation, [], "")
-    mixed = linear(values, weight, bias)
-    return silu(mixed, inplace=True) if is_active else mixed
