@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks import bodies, onera_m6
 from benchmarks.references import rms, zones
 from surrogate_engine import OutOfRangeError, Surrogate, SurrogateError
+from surrogate_engine.geometry.body import Space
 from surrogate_engine.geometry.lifting_line import solve_lifting_line
 from surrogate_engine.geometry.wing import CHORD_STATIONS, STRIPS
 
@@ -148,3 +149,13 @@ def test_the_papers_methods_take_a_wings_named_parameters(trained, half, tmp_pat
         model.predict(half, **flow)
     right, left = (model.predict(mesh, **flow, aileron=0) for mesh in (half, mirrored(half)))
     assert relative(left.arrays["AI_Cf"] * [1, -1, 1], right.arrays["AI_Cf"]) < 0.01
+
+
+def test_training_on_a_mesh_with_few_points_at_the_tip(tmp_path, trained):
+    store = bodies.write_synthetic_store(
+        tmp_path / "s.h5", Space("wing", 3), bodies.wing(96, 300), 3, 0
+    )
+    network = Surrogate.load(
+        trained("validation_share=0", "test_share=0", cases=store)
+    ).model.network
+    assert network.members[0].scale.gain.max() < 100

@@ -130,24 +130,27 @@ def _varies(name: str, values: list[float]) -> bool:
     return max(values) - min(values) > _STEADY.get(name, 1e-3 * max(map(abs, values)))
 
 
-def _wing_places(arrays: dict[str, np.ndarray]) -> np.ndarray:
-    strips, rows = (torch.tensor(arrays[name])[None] for name in ("body/strips", "wall/points"))
-    return comparable(strips, Points.unpack(rows.mT)).position[0].T.numpy()
+def _some_nodes(store: Store, case: int, name: str) -> np.ndarray:
+    """Where about a thousand of them lie; on a wing's wall, among its stations."""
+    arrays = store.arrays(case)
+    rows = arrays[name][:: len(arrays[name]) // 1000 + 1]
+    points = Points.unpack(torch.tensor(rows.T)[None])
+    if name == "wall/points":
+        points = comparable(torch.tensor(arrays["body/strips"])[None], points)
+    return points.position.numpy()
 
 
 def _shared_nodes(store: Store, cases: list[int]) -> tuple[int, int] | None:
     counts = []
     for name in "wall/points", "volume/points":
-        meshes = [a[name][:, : store.space.dim] for a in map(store.arrays, cases) if name in a]
-        is_wing = store.space.kind == "wing" and name == "wall/points"
-        if is_wing and all(mesh.shape == meshes[0].shape for mesh in meshes):
-            meshes = [_wing_places(store.arrays(case)) for case in cases]
-        for mesh in meshes:
-            if mesh.shape != meshes[0].shape or not np.allclose(
-                mesh[::7], meshes[0][::7], atol=_SAME_WING_NODE if is_wing else 1e-5
-            ):
-                return None
-        counts.append(len(meshes[0]) if meshes else 0)
+        having = [case for case in cases if name in store.arrays(case)]
+        sizes = {len(store.arrays(case)[name]) for case in having}
+        tolerance = _SAME_WING_NODE if store.space.kind == "wing" and "wall" in name else 1e-5
+        nodes = (_some_nodes(store, case, name) for case in having)
+        first = next(nodes, np.zeros(0))
+        if len(sizes) > 1 or not all(np.allclose(own, first, atol=tolerance) for own in nodes):
+            return None
+        counts.append(max(sizes, default=0))
     return counts[0], counts[1]
 
 

@@ -28,6 +28,7 @@ from .trunk import Trunk
 from .volume_field import WallState
 
 _FINE = 2 * ROWS - 1, 2 * COLUMNS - 1
+_HIGHEST_GAIN = 30
 _WIDEST_SPREAD = 10
 """At the tip's nose the spreads would run far beyond any error."""
 
@@ -44,6 +45,12 @@ class WingField(Field):
             Trunk(*sizes, settings.wall_width, settings.wall_depth, outputs, len(layout.wall))
             for _ in range(settings.members)
         )
+
+    def fit_scales(self, sample: Batch) -> None:
+        """A sample of a fine mesh barely meets the tip, whose features would then explode."""
+        super().fit_scales(sample)
+        for trunk in (part for part in self.modules() if isinstance(part, Trunk)):
+            trunk.scale.gain.clamp_(max=_HIGHEST_GAIN)
 
     def _theory(self, body: Body, conditions: Conditions) -> tuple[WingFlow, Tensor]:
         flow = solve_wing_flow(body.strips, *(conditions[n] for n in ("aoa", "reynolds", "mach")))
