@@ -19,7 +19,7 @@ from . import bodies
 from .timing import median_seconds, peak_megabytes, reset_peak, resident_megabytes
 
 FLOW: dict[str, Any] = {"aoa": 3.06, "mach": 0.8395}
-_CASES, _MEMORY = 312, 1_500_000_000
+_CASES, _MEMORY = 312, 2_500_000_000
 
 
 def surface(model: Surrogate) -> None:

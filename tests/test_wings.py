@@ -136,7 +136,7 @@ def test_the_onera_m6_tunnel(wing, data):
     assert rms(onera_m6.at_sections(cuts, taps) - np.concatenate(taps)[:, 4]) < 0.09
 
 
-@pytest.mark.parametrize("config", ["mario-parameters", "fluidflow-wings"])
+@pytest.mark.parametrize("config", ["wings-mario", "wings-fluidflow"])
 def test_the_papers_methods_take_a_wings_named_parameters(trained, half, tmp_path, config):
     rows = [row | {"split": "train"} for row in read_rows(ROOT / "corpus/wings/cases.csv")[:5]]
     table, source = (
