@@ -287,19 +287,19 @@ def test_two_ranks_agree_with_one(tmp_path):
 
 def test_fine_tuning_starts_from_the_model_and_widens_its_range(airfoil, trained, tmp_path):
     rows = read_rows(CASES)
-    rows[0]["reynolds"] = 8e6
+    rows[0]["reynolds"] = 3e7
     tuned = Surrogate.load(
         trained("fine_tune=airfoil", cases=write_rows(tmp_path / "cases.csv", rows))
     )
     assert tuned.card.metrics["wall Cp relative L2"] < 0.01
     assert (tuned.card.conditions["reynolds"].low, tuned.card.conditions["reynolds"].high) == (
         airfoil.card.conditions["reynolds"].low,
-        8e6,
+        3e7,
     )
     assert tuned.card.calibration != airfoil.card.calibration
     with pytest.raises(SurrogateError, match="does not take mach"):
         trained(
-            "fine_tune=airfoil",
+            f"fine_tune={trained()}",
             cases=write_rows(tmp_path / "fast.csv", [row | {"mach": 0.3} for row in rows]),
         )
 

@@ -163,7 +163,8 @@ class Judge:
         if not math.isfinite(spread):
             return [Finding("outside", "the model finds no answer for this shape")]
         ratio = spread / self._card.calibration.get(WIDEST_SPREAD, math.inf)
-        reason = f"the error bars are {'far ' * (ratio > _DOUBTFUL[1])}wider than where the model does well"
+        wider = "far wider" if ratio > _DOUBTFUL[1] else "wider"
+        reason = f"the error bars are {wider} than where the model does well"
         return _graded(ratio, _DOUBTFUL, reason)
 
     def _scaled(self, conditions: NDArray) -> NDArray:
