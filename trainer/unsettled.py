@@ -36,7 +36,8 @@ def uncontradicted(stalls: Tensor, store: Store, cases: list[int]) -> Tensor:
             is_alike = on_like_sections(
                 table, torch.tensor(store.arrays(case)["body/outline"])[None]
             )
-            stalls = stalls[~is_alike | (degrees_past(table, *(flow[n] for n in CONDITIONS)) < 1)]
+            is_past = degrees_past(table, *(flow[name] for name in CONDITIONS)) >= 1
+            stalls = torch.from_numpy(table[~(is_alike & is_past)])
     return stalls
 
 
