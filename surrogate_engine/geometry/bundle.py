@@ -1,6 +1,6 @@
 """Records of tensors that are sliced and moved together, and constants beside them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -22,16 +22,6 @@ class Bundle:
             return change(part) if isinstance(part, Tensor) else part
 
         return type(self)(**{name: apply(part) for name, part in vars(self).items()})
-
-    def tensors(self) -> list[Tensor]:
-        found: list[Tensor] = []
-        self.map(lambda tensor: found.append(tensor) or tensor)  # type: ignore[func-returns-value]
-        return found
-
-    def holding(self, tensors: Iterable[Tensor]) -> Self:
-        """The same record with others in the place of its `tensors()`."""
-        remaining = iter(tensors)
-        return self.map(lambda _: next(remaining))
 
 
 def constant(values: tuple, like: Tensor) -> Tensor:

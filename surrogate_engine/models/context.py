@@ -1,6 +1,5 @@
 """Messages between the stations of a section."""
 
-from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -10,9 +9,6 @@ from torch.nn.functional import linear
 from ..geometry.section import NOSE, PANELS
 from .layers import frozen_linear, zeroed
 
-Kernels = Callable[[torch.device], Tensor]
-"""(KERNELS, listener, speaker) weights."""
-
 KERNELS = 8
 _CHANNELS = 8
 
@@ -20,15 +16,14 @@ _CHANNELS = 8
 class Exchange(nn.Module):
     """Each kernel carries a few learned channels."""
 
-    def __init__(self, width: int, kernels: Kernels) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self._kernels = kernels
         self.say = nn.Linear(width, KERNELS * _CHANNELS)
         self.hear = zeroed(nn.Linear(KERNELS * _CHANNELS, width))
 
     def forward(self, hidden: Tensor, is_frozen: bool) -> Tensor:
         """(case, station, width)"""
-        kernels, layer = self._kernels(hidden.device), frozen_linear if is_frozen else linear
+        kernels, layer = _kernels(hidden.device), frozen_linear if is_frozen else linear
         said = layer(hidden, self.say.weight, self.say.bias).unflatten(2, (KERNELS, _CHANNELS))
         if is_frozen and hidden.is_cpu:
             rows = said.permute(2, 0, 3, 1).contiguous()
@@ -39,8 +34,9 @@ class Exchange(nn.Module):
 
 
 @cache
-def along_section(device: torch.device) -> Tensor:
-    """Upstream and downstream at two ranges, across the section, a whole side, and both tails."""
+def _kernels(device: torch.device) -> Tensor:
+    """(KERNELS, listener, speaker) weights: upstream and downstream at two ranges, across the
+    section, a whole side, and both tails."""
     station = torch.arange(PANELS + 1.0) - NOSE
     listener, speaker = station[:, None], station
     aft = (speaker - listener) * (listener + 0.5).sign()

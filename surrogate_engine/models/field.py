@@ -10,7 +10,6 @@ from ..geometry.bundle import constant
 from ..geometry.points import Points
 from ..geometry.section_flow import mirrored, solve_section_flow
 from . import section_wall
-from .context import along_section
 from .field_loss import FieldScales
 from .layers import Standardiser
 from .network import Batch, Conditions, Fields, Layout, Network, Sampling
@@ -60,8 +59,7 @@ class SectionField(Field):
         )
         sizes = section_wall.FEATURES, code, settings.wall_width, settings.wall_depth, outputs
         self.members = nn.ModuleList(
-            Trunk(*sizes, len(layout.wall), along_section if settings.context else None)
-            for _ in range(settings.members)
+            Trunk(*sizes, len(layout.wall), settings.context) for _ in range(settings.members)
         )
 
     def loss(self, batch: Batch) -> Tensor:

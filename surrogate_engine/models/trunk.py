@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, silu
 
-from .context import Exchange, Kernels
+from .context import Exchange
 from .layers import Standardiser, frozen_linear, mixed_precision, perceptron, zeroed
 
 _CACHE_ROWS = 4096
@@ -18,7 +18,7 @@ class Trunk(nn.Module):
     """Residual SiLU layers, shifted by a hypernetwork of the case's code.
 
     Besides its outputs it has `spreads` channels for the log of its own error, which are trained
-    without disturbing the rest. With `kernels` its points are fixed stations, which exchange
+    without disturbing the rest. With `context` its points are a section's stations, which exchange
     messages after every second layer.
     """
 
@@ -30,7 +30,7 @@ class Trunk(nn.Module):
         depth: int,
         outputs: int,
         spreads: int,
-        kernels: Kernels | None = None,
+        context: bool = False,
     ) -> None:
         super().__init__()
         self.scale = Standardiser(features)
@@ -38,7 +38,7 @@ class Trunk(nn.Module):
         self.hyper = perceptron([code, 64, (depth + 1) * width])
         self.head, self.spread_head = nn.Linear(width, outputs), nn.Linear(width, spreads)
         self.exchanges: Any = nn.ModuleList(
-            [Exchange(width, kernels) for _ in range(1, depth, 2)] if kernels else []
+            [Exchange(width) for _ in range(1, depth, 2)] if context else []
         )
         for layer in self.head, self.spread_head, self.hyper[-1]:
             zeroed(layer)
