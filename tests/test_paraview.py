@@ -103,7 +103,7 @@ def work(tmp_path_factory, airfoil, trained):
 
 @pytest.fixture(scope="session")
 def results(pvpython, work):
-    applies = 100 if (work / "results.json").exists() else 350  # One ParaView takes the time.
+    applies = 100 if (work / "results.json").exists() else 1000  # One ParaView takes the time.
     (work / "results.json").unlink(missing_ok=True)
     done = subprocess.run(
         [pvpython, INSIDE / "checks.py", work, str(applies)],
