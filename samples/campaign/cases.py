@@ -70,6 +70,9 @@ def incompressible(contour: Complex, aoa: float, reynolds: float) -> Case:
     speed, angle = reynolds * VISCOSITY, np.radians(aoa)
     meta = {"inflow_speed": speed, "aoa": aoa, "Re": reynolds, "density": DENSITY}
     meta |= {"kinematic_viscosity": VISCOSITY}
+    # In the thin first cells of a high Reynolds number the gradients at the nose make the upwind
+    # reconstruction unstable. A higher kappa leans less on them.
+    kappa = np.interp(np.log(reynolds), np.log([6e6, 9e6, 2e7]), [0.6, 0.8, 0.92])
     config = COMMON | {
         "SOLVER": "INC_RANS",
         "INC_NONDIM": "INITIAL_VALUES",
@@ -80,7 +83,7 @@ def incompressible(contour: Complex, aoa: float, reynolds: float) -> Case:
         "MU_CONSTANT": DENSITY * VISCOSITY,
         "CONV_NUM_METHOD_FLOW": "FDS",
         "MUSCL_FLOW": "YES",
-        "MUSCL_KAPPA_FLOW": 0.6,
+        "MUSCL_KAPPA_FLOW": kappa,
         "SLOPE_LIMITER_FLOW": "NONE",
         "MAX_UPDATE_SA": 0.5,
     }
