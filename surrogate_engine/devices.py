@@ -15,7 +15,7 @@ def best_device() -> torch.device:
 
 def chunk_size(device: torch.device) -> int:
     """Points at a time: enough to fill the device, and few enough to bound the memory."""
-    return 1 << 20 if device.type == "cuda" else 1 << 18
+    return 1 << 20 if device.type == "cuda" else 262_000
 
 
 @contextmanager

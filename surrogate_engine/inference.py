@@ -199,14 +199,16 @@ class BoundPoints:
         if volume is None:
             rows.fill_(torch.nan)
         else:
-            rows.copy_(self._turned(volume[0])).index_fill_(0, chunk.inside, torch.nan)
+            self._turned(volume[0], rows).index_fill_(0, chunk.inside, torch.nan)
         if wall is not None:
             rows[chunk.on_wall] = self._turned((wall[0][:, chunk.corners] * chunk.weights).sum(1))
         elif name.removesuffix("_Std") in ("Velocity", "ViscosityRatio"):
             rows.index_fill_(0, chunk.on_wall, 0)
 
-    def _turned(self, values: Tensor) -> Tensor:
-        return values.T @ self._turn if len(values) > 1 else values.T
+    def _turned(self, values: Tensor, out: Tensor | None = None) -> Tensor:
+        if len(values) > 1:
+            return torch.mm(values.T, self._turn, out=out)
+        return values.T if out is None else out.copy_(values.T)
 
 
 def _from(start: int, count: int) -> Callable[[Tensor], Tensor]:

@@ -27,29 +27,37 @@ class Nearest:
 
 
 def find_nearest(wall: Wall, queries: Real) -> Nearest:
-    """Exact on each segment or triangle, in double precision: first cells are very thin."""
-    queries = np.ascontiguousarray(queries)
-    if wall.dim == 3:
-        _, element, foot = wall.tree.squared_distance(*wall.arrays, queries)
-    else:
-        _, element, foot = igl.point_mesh_squared_distance(queries, *wall.arrays)
-    corners = _gather(wall.elements, torch.from_numpy(element))
-    weights = _weights(torch.from_numpy(foot).T, [_gather(wall.points, c) for c in corners])
-    offset = torch.from_numpy(queries - foot).T.contiguous()
-    normal = torch.stack([w * _gather(wall.normals, c) for w, c in zip(weights, corners)]).sum(0)
-    normal /= _dot(normal, normal).sqrt().clamp(min=1e-12)
-    distance = _dot(offset, offset).sqrt().numpy()
+    near = project(wall, queries)
     if wall.point_areas is None:
         # Inside an element its own normal tells the side; on its rim only the smooth one can.
-        facing = _gather(wall.element_areas, torch.from_numpy(element))
+        facing = _gather(wall.element_areas, torch.from_numpy(near.element))
+        weights, offset, normal = map(torch.from_numpy, (near.weights, near.offset, near.normal))
         side = _dot(offset, torch.where(weights.amin(0) > 1e-9, facing, normal))
         behind = np.flatnonzero(side.numpy() < 0)
         if not wall.encloses_fluid:
             low, high = wall.bounds
             behind = behind[((queries[behind] >= low) & (queries[behind] <= high)).all(1)]
-        distance[behind[_is_solid(wall, queries[behind])]] *= -1
+        near.distance[behind[_is_solid(wall, queries[behind])]] *= -1
+    return near
+
+
+def project(wall: Wall, queries: Real) -> Nearest:
+    """`find_nearest` with no sign on the distance.
+
+    It is exact on each segment or triangle, in double precision: first cells are very thin.
+    """
+    queries = np.ascontiguousarray(queries)
+    if wall.dim == 3:
+        squares, element, foot = wall.tree.squared_distance(*wall.arrays, queries)
+    else:
+        squares, element, foot = igl.point_mesh_squared_distance(queries, *wall.arrays)
+    corners = _gather(wall.elements, torch.from_numpy(element))
+    weights = _weights(torch.from_numpy(foot).T, [_gather(wall.points, c) for c in corners])
+    offset = torch.from_numpy(queries - foot).T.contiguous()
+    normal = _dot(weights, [_gather(wall.normals, c) for c in corners])
+    normal /= _dot(normal, normal).sqrt().clamp(min=1e-12)
     return Nearest(
-        element, corners.numpy(), weights.numpy(), offset.numpy(), normal.numpy(), distance
+        element, corners.numpy(), weights.numpy(), offset.numpy(), normal.numpy(), np.sqrt(squares)
     )
 
 
@@ -71,8 +79,12 @@ def _gather(table: Real | Index, rows: torch.Tensor) -> torch.Tensor:
     return columns.gather(1, rows.expand(len(columns), -1))
 
 
-def _dot(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    return (a * b).sum(0)
+def _dot(a: torch.Tensor, b: torch.Tensor | list[torch.Tensor]) -> torch.Tensor:
+    """Along the first axis, with no product of the full size."""
+    total = a[0] * b[0]
+    for row in range(1, len(a)):
+        total.addcmul_(a[row], b[row])
+    return total
 
 
 def _weights(point: torch.Tensor, corners: list[torch.Tensor]) -> torch.Tensor:

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 
 from .body import PlacedWall
 from .bundle import Bundle
-from .nearest import Nearest, find_nearest
+from .nearest import Nearest, project
 from .section import NOSE, PANELS
 from .wall import Real
 
@@ -76,7 +76,7 @@ def wall_points(placed: PlacedWall) -> Points:
 
 def points_on_wall(placed: PlacedWall, positions: Real) -> Points:
     """Others that count as lying on it, such as the centres of its faces."""
-    near = find_nearest(placed.wall, positions)
+    near = project(placed.wall, positions)
     near = replace(near, offset=0 * near.offset, distance=0 * near.distance)
     return describe_points(placed, positions, near)
 

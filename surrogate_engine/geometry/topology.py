@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..errors import MeshError
-from .nearest import find_nearest
+from .nearest import project
 from .wall import Index, Real, Wall, unit
 
 WELD = 3e-8
@@ -36,8 +36,14 @@ def scramble(ids: Index) -> Index:
 
 def weld(points: Real) -> Index:
     """For each point, the first of the points that coincide with it."""
-    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
-    pairs = tree.query_pairs(WELD * np.ptp(points, axis=0).max(), output_type="ndarray")
+    reach = WELD * max(np.ptp(column) for column in points.T)
+    # Points that are apart along one line are apart; sorting is far faster than a tree.
+    along = (points - points[0]) @ unit(np.array([1, 2**0.5, np.pi])[: points.shape[1]])
+    order = along.argsort()
+    is_close = np.diff(along[order]) <= 1.01 * reach
+    suspects = order[np.r_[False, is_close] | np.r_[is_close, False]]
+    tree = KDTree(points[suspects], balanced_tree=False, compact_nodes=False)
+    pairs = suspects[tree.query_pairs(reach, output_type="ndarray")]
     if not len(pairs):
         return np.arange(len(points))
     labels = label_parts(len(points), pairs)
@@ -74,10 +80,10 @@ def build_wall(
     if is_duct and wall.dim == 2 and len(inward) > 1 and (fluid is None or not len(fluid)):
         fluid = _between_sides(wall, parts)
     if fluid is not None and len(fluid):
-        near = find_nearest(wall, fluid)
-        side = np.sign((near.offset * near.normal).sum(0)) * (np.abs(near.distance) > 0)
+        near = project(wall, fluid)
+        side = np.sign((near.offset * near.normal).sum(0)) * (near.distance > 0)
         # At a sharp tip a normal can mislead, and far points are mostly nearest to tips.
-        weight = np.abs(near.distance) <= np.quantile(np.abs(near.distance), 0.7)
+        weight = near.distance <= np.quantile(near.distance, 0.7)
         votes = np.bincount(parts[near.element], side * weight, len(inward))
         inward = np.where(votes == 0, inward, votes < 0)
     if not inward.any():

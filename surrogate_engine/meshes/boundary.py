@@ -58,7 +58,8 @@ def no_slip(surface: pv.PolyData, top: float) -> Mask:
 
 
 def box_of(points: Real) -> Real:
-    return np.array([np.min(points, axis=0), np.max(points, axis=0)], float)
+    columns = np.ascontiguousarray(np.transpose(points))
+    return np.array([columns.min(1), columns.max(1)], float)
 
 
 def axes_reached(inner: Real, outer: Real) -> int:

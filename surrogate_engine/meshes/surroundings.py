@@ -6,7 +6,7 @@ import numpy as np
 import pyvista as pv
 from scipy.spatial import KDTree
 
-from ..geometry.nearest import find_nearest
+from ..geometry.nearest import project
 from ..geometry.ports import Ports
 from ..geometry.wall import Index, Quadrature, Real, Wall, unit
 from . import faces
@@ -39,7 +39,7 @@ def find_ports(scene: Scene) -> Ports | None:
     points, areas = (np.concatenate([getattr(r, n) for r in rules]) for n in ("points", "areas"))
     # The faces of a cut may point to either side, but the nearest piece of wall lies behind its
     # port. If the two are flush, the fluid on that piece does.
-    wall, nearest = scene.wall, find_nearest(scene.wall, points).element
+    wall, nearest = scene.wall, project(scene.wall, points).element
     corners, facing = wall.points[wall.elements[nearest]], unit(wall.element_areas[nearest])
     behind = corners.mean(1) + 1e-3 * np.ptp(corners, axis=1).max(1, keepdims=True) * facing
     areas *= np.sign(((points - behind) * areas).sum(1))[:, None]

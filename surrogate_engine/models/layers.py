@@ -137,3 +137,10 @@ def frozen_linear(
         return fused(values.contiguous(), weight, bias, activation, [], "")
     mixed = linear(values, weight, bias)
     return silu(mixed, inplace=True) if is_active else mixed
+
+
+def laid_out(weight: Tensor, rows: int) -> Tensor:
+    """A CPU's weight as `frozen_linear` would otherwise rearrange it in every call."""
+    if torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._reorder_linear_weight(weight, rows)
+    return weight

@@ -7,10 +7,11 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, silu
 
 from .context import Exchange
-from .layers import Standardiser, frozen_linear, mixed_precision, perceptron, zeroed
+from .layers import Standardiser, frozen_linear, laid_out, mixed_precision, perceptron, zeroed
 
-_CACHE_ROWS = 4096
-"""Points per thread whose activations stay in a core's own cache."""
+_CACHE_ROWS = 4080
+"""Points per thread whose activations stay in a core's own cache. At a power of two all channels
+would compete for the same lines of it."""
 _FEW_POINTS = 8192
 
 
@@ -43,13 +44,14 @@ class Trunk(nn.Module):
         for layer in self.head, self.spread_head, self.hyper[-1]:
             zeroed(layer)
 
-    def forward(self, features: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
-        """(case, features, n) to outputs and log spreads, both (case, k, n)."""
+    def forward(self, features: Tensor | list[Tensor], code: Tensor) -> tuple[Tensor, Tensor]:
+        """(case, features, n), whole or in groups, to outputs and log spreads, (case, k, n)."""
+        groups = [features] if isinstance(features, Tensor) else features
         shifts = self.hyper(code).view(len(code), len(self.layers), -1)
         is_frozen = not self.training and not torch.is_grad_enabled()
         if is_frozen and len(code) == 1 and not self.exchanges:
-            return self._of_one_case(features[0], shifts[0])
-        hidden = self.scale(features).transpose(1, 2)
+            return self._of_one_case(groups, shifts[0])
+        hidden = self.scale(_joined(groups)).transpose(1, 2)
         with mixed_precision(self, hidden):
             for index, layer in enumerate(self.layers):
                 mixed = (
@@ -65,26 +67,31 @@ class Trunk(nn.Module):
             outputs, spreads = self.head(hidden), self.spread_head(hidden.detach())
         return outputs.float().transpose(1, 2), spreads.float().transpose(1, 2)
 
-    def _of_one_case(self, features: Tensor, shifts: Tensor) -> tuple[Tensor, Tensor]:
+    def _of_one_case(self, groups: list[Tensor], shifts: Tensor) -> tuple[Tensor, Tensor]:
         """The same with the shifts as biases, which lets a layer be one kernel."""
         weights = [layer.weight for layer in self.layers]
         biases = [layer.bias + shift for layer, shift in zip(self.layers, shifts)]
         weights.append(torch.cat([self.head.weight, self.spread_head.weight]))
         biases.append(torch.cat([self.head.bias, self.spread_head.bias]))
-        if features.is_cpu:
+        size = count = groups[0].shape[2]
+        if shifts.is_cpu:
             weights[0] = weights[0] * self.scale.gain
             biases[0] = biases[0] - weights[0] @ self.scale.mean
-            parts = features.split(_CACHE_ROWS * torch.get_num_threads(), dim=1)
+            if count > (size := _CACHE_ROWS * torch.get_num_threads()):
+                weights = [laid_out(weight, size) for weight in weights]
         else:
             # Half precision keeps three digits of a correction that is itself small.
-            kind = torch.float16 if features.shape[1] > _FEW_POINTS else features.dtype
+            kind = torch.float16 if count > _FEW_POINTS else shifts.dtype
             weights, biases = ([t.to(kind) for t in tensors] for tensors in (weights, biases))
-            parts = (self.scale(features[None])[0].to(kind),)
-        results = []
-        for part in parts:
-            hidden = frozen_linear(part.T, weights[0], biases[0], is_active=True)
+            groups = [self.scale(_joined(groups)).to(kind)]
+        results = shifts.new_empty(1, len(biases[-1]), count)
+        for result, *own in zip(*(whole.split(size, dim=2) for whole in (results, *groups))):
+            hidden = frozen_linear(_joined(own)[0].T, weights[0], biases[0], is_active=True)
             for weight, bias in zip(weights[1:-1], biases[1:-1]):
                 hidden += frozen_linear(hidden, weight, bias, is_active=True)
-            results.append(frozen_linear(hidden, weights[-1], biases[-1]).T)
-        joined = torch.cat(results, dim=1)[None].float()
-        return joined[:, : self.head.out_features], joined[:, self.head.out_features :]
+            result.copy_(frozen_linear(hidden, weights[-1], biases[-1]).T)
+        return results[:, : self.head.out_features], results[:, self.head.out_features :]
+
+
+def _joined(groups: list[Tensor]) -> Tensor:
+    return torch.cat(groups, dim=1) if len(groups) > 1 else groups[0]

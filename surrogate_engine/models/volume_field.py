@@ -82,7 +82,7 @@ class VolumeField(nn.Module):
             facing = (prepared.direction * inflow[..., None]).sum(1, keepdim=True)
             moving = [(1 + y_plus).log(), facing * fixed[:, 2:3]]
             guesses = {"Velocity": (slip * inflow[..., None], slip)}
-        outputs, log_spreads = self.trunk(torch.cat([fixed, *moving], dim=1), state.code)
+        outputs, log_spreads = self.trunk([fixed, *moving], state.code)
         fields = {}
         for name, output in zip(self.widths, outputs.split(list(self.widths.values()), dim=1)):
             if name in guesses:
