@@ -11,9 +11,8 @@ from .analysis.uncertainty import coefficient_errors
 from .analysis.validity import Finding, Judge, complete_conditions, overall
 from .bound_wall import BoundWall, WallAnswer
 from .errors import OWN_BODIES, OutOfRangeError
-from .geometry.body import Frame, frame_of
+from .geometry.body import Frame
 from .geometry.ports import Ports
-from .geometry.section import fit_section
 from .geometry.wall import Real, Wall
 from .inference import BoundPoints
 from .models.network import Sampling
@@ -56,15 +55,23 @@ class Forces:
     standard_errors: dict[str, float]
     spread: float
     findings: list[Finding]
+    patches: dict[str, dict[str, float]]
 
 
 class BoundBody:
     def __init__(
-        self, judge: Judge, wall: Wall, is_half: bool = False, ports: Ports | None = None
+        self,
+        judge: Judge,
+        wall: Wall,
+        is_half: bool = False,
+        ports: Ports | None = None,
+        patches: Mapping[str, np.ndarray] | None = None,
     ) -> None:
+        """`patches` mark the wall's elements of each part that gets coefficients of its own."""
         self.card, self.judge, self.given_wall = judge.model.card, judge, wall
         self.wall, self.ports = BoundWall(judge.model, wall), ports
         self.is_half = is_half or len(self.wall.placed.halves) == 1
+        self._patches = {n: self.wall.part_measures(own) for n, own in (patches or {}).items()}
         self._shape_findings = self.judge.shape(self.wall.body)
         self._stalls = self.judge.stalls_like(self.wall.body)
         self._at_ports: BoundPoints | None = None
@@ -119,16 +126,24 @@ class BoundBody:
     ) -> list[Forces]:
         frame, on, found = self.wall.frame, self.references(options), []
         all_loads = answer.loads.double().cpu().numpy()
-        for question, loads, spread in zip(questions, all_loads, answer.spread.tolist()):
+        by_patch = {
+            name: self.wall.part_loads(answer.fields, measures).cpu().numpy()
+            for name, measures in self._patches.items()
+        }
+        for case, (question, spread) in enumerate(zip(questions, answer.spread.tolist())):
             coefficients = {}
             if self.given_wall.has_areas:
-                coefficients = coefficients_of(loads, frame, question.given, on)
+                coefficients = coefficients_of(all_loads[case], frame, question.given, on)
             if self.ports and self._at_ports:
                 fields = self._at_ports.solve(question.seen, options.sampling).fields
                 coefficients |= self.ports.figures(fields)
             errors = coefficient_errors(coefficients, spread, self.card, frame, on)
             findings = question.findings + self.judge.answer(spread)
-            found.append(Forces(question, on, coefficients, errors, spread, findings))
+            patches = {
+                name: coefficients_of(loads[case], frame, question.given, on)
+                for name, loads in by_patch.items()
+            }
+            found.append(Forces(question, on, coefficients, errors, spread, findings, patches))
         return found
 
     def by_conditions(self, question: Question, options: Options) -> dict[str, dict[str, float]]:
@@ -155,19 +170,17 @@ class BoundBody:
 
     def by_wall(self, question: Question, options: Options) -> dict[str, Real]:
         """On the wall's points, as `normal_gradients` defines them."""
-        bound, linear = self.wall, None
-        if self.card.layout.space.kind == "section":
-            inputs, section = bound.inputs([question.seen]), fit_section(self.given_wall)
-            linear = linear_loads(bound.network, bound.placed, section, inputs, options.sampling)
+        bound = self.wall
+        inputs = bound.inputs([question.seen])
+        linear = linear_loads(
+            bound.network, bound.placed, self.given_wall, inputs, options.sampling
+        )
 
         def coefficients(wall: Wall) -> list[float]:
             if linear:
-                frame = frame_of(moved := fit_section(wall))
-                loads, on = (
-                    np.outer([1, 0], linear(moved)),
-                    self._references_of(wall, frame, options),
-                )
-                found = coefficients_of(loads, frame, question.given, on)
+                frame, loads = linear(wall)
+                on = self._references_of(wall, frame, options)
+                found = coefficients_of(np.outer([1, 0], loads), frame, question.given, on)
             else:
                 body = BoundBody(self.judge, wall, self.is_half)
                 found = body.forces([body.ask(question.stated)], options)[0].coefficients

@@ -4,16 +4,13 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from .analysis.forces import coefficients_of
 from .analysis.validity import Judge, overall
 from .bound_body import BoundBody, Forces, Options
-from .bound_wall import WallAnswer
 from .catalogue import find_model
 from .devices import best_device, serial_numpy
 from .errors import OWN_BODIES, MeshError, OutOfRangeError, SurrogateError
@@ -104,7 +101,9 @@ class BoundMesh:
         self._points: BoundPoints | None = None
         self._moving: list[tuple[np.ndarray, np.ndarray]] = []
         try:
-            self.body = BoundBody(surrogate.judge, scene.wall, scene.is_half, find_ports(scene))
+            self.body = BoundBody(
+                surrogate.judge, scene.wall, scene.is_half, find_ports(scene), scene.body_parts()
+            )
         except MeshError as error:
             if len(scene.blocks) == 1:
                 raise
@@ -164,7 +163,6 @@ class BoundMesh:
         if errors:
             arrays |= self.sites.errors(arrays, question.stated | scales, body.wall.frame.length)
         result = self._prediction(forces, scales, arrays)
-        result = replace(result, patches=self._by_patch(answer, forces))
         if sensitivities:
             for name, values in body.by_wall(question, options).items() if fields else ():
                 arrays[f"AI_d{name}_dn"] = self.prepare_fields().from_wall(values)
@@ -241,20 +239,6 @@ class BoundMesh:
             np.multiply(fields[name], speed or 1, out=fields[name])
         return {f"AI_{name}": values for name, values in fields.items()}
 
-    @cached_property
-    def _patch_measures(self) -> dict[str, torch.Tensor]:
-        parts = self.sites.scene.body_parts()
-        return {name: self.body.wall.part_measures(own) for name, own in parts.items()}
-
-    def _by_patch(self, answer: WallAnswer, forces: Forces) -> dict[str, dict[str, float]]:
-        wall, found = self.body.wall, {}
-        for name, measures in self._patch_measures.items():
-            loads = wall.part_loads(answer.fields, measures)[0].cpu().numpy()
-            found[name] = coefficients_of(
-                loads, wall.frame, forces.question.given, forces.references
-            )
-        return found
-
     def _prediction(
         self, forces: Forces, scales: Mapping[str, float], arrays: dict[str, np.ndarray]
     ) -> Prediction:
@@ -276,7 +260,9 @@ class BoundMesh:
         known |= {f"moment_origin_{axis}": value for axis, value in zip("xyz", origin)}
         known["source"] = card.source
         judged = overall(forces.findings), [finding.reason for finding in forces.findings]
-        return Prediction(coefficients, forces.standard_errors, *judged, known, arrays, self.sites)
+        return Prediction(
+            coefficients, forces.standard_errors, *judged, known, arrays, self.sites, forces.patches
+        )
 
 
 def _positive(scales: Mapping[str, float | None]) -> dict[str, float]:

@@ -322,3 +322,23 @@ def test_the_signs_of_differences_beside_a_regression():
     rows = [{"cfd": r.coefficients, "predicted": {"CD": g}} for r, g in zip(tested, guesses)]
     scores = score_differences(rows, tested, [record(x) for x in (0, 1, 2)])
     assert scores == {"CD": {"pairs": 5, "model": 0.8, "regression": 0.6}}
+
+
+def test_a_sweep_has_the_patches_too(car_model):
+    body = car_model.bind(car(0.24))
+    single, (swept, _) = body.predict().row, body.sweep([{}, {}])
+    for name in "CD(shell)", "CL(wheels)":
+        assert swept[name] == pytest.approx(single[name], rel=1e-3, abs=1e-6)
+
+
+def test_the_sensitivities_of_a_car_give_the_effect_of_its_height(car_model):
+    def lift(height):
+        return car_model.predict(car(height)["shell"], **asked).coefficients["CL"]
+
+    asked = {"extrapolate": True, "reference_area": 0.5}
+    body = car_model.bind(shell := car(0.25)["shell"])
+    wall, result = body.sites.scene.wall, body.predict(**asked, sensitivities=True)
+    own = [shell.find_closest_point(point) for point in wall.points]
+    found = result.arrays["AI_dCL_dn"][own] @ wall.on_points.areas[:, 2]
+    assert abs(found) > 1e-3
+    assert found == pytest.approx((lift(0.251) - lift(0.249)) / 0.002, rel=0.02)

@@ -159,3 +159,30 @@ def test_training_on_a_mesh_with_few_points_at_the_tip(tmp_path, trained):
         trained("validation_share=0", "test_share=0", cases=store)
     ).model.network
     assert network.members[0].scale.gain.max() < 100
+
+
+@pytest.mark.parametrize(("axis", "degrees"), [((1, 0, 0), 0.2), ((0, 0, 1), -0.05)])
+def test_a_root_that_is_not_quite_in_its_plane(wing, half, axis, degrees):
+    level, tilted = (wing.predict(m, **FLOW) for m in (half, half.rotate_vector(axis, degrees)))
+    assert forces(tilted) == pytest.approx(forces(level), rel=0.005)
+    assert tilted.understood["incidence"] == pytest.approx(level.understood["incidence"], abs=0.01)
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_derivatives_by_the_wall(wing, half, is_whole):
+    mesh = half.merge(mirrored(half)) if is_whole else half
+    body = wing.bind(mesh)
+    derived, wall = body.predict(**FLOW, sensitivities=True), body.sites.scene.wall
+    assert (wall.points == mesh.points).all()
+    x, y, z = wall.points.T
+    span = abs(y) / y.max()
+    aft = (x - np.tan(np.radians(30)) * abs(y)) / (1 - 0.438 * span)
+    patch = np.exp(-(((aft - 0.5) / 0.2) ** 2) - ((span - 0.4) / 0.25) ** 2)
+    for rise in span * (0.25 - aft), 4 * aft * (1 - aft), patch * (z > 0), patch * (z < 0):
+        ends = [mesh.copy(), mesh.copy()]
+        for end, way in zip(ends, (1, -1)):
+            end.points[:, 2] += way * 5e-4 * rise
+        above, below = (np.array(forces(wing.predict(e, **FLOW, extrapolate=True))) for e in ends)
+        swept = rise * wall.on_points.areas[:, 2]
+        found = [derived.arrays[f"AI_d{name}_dn"] @ swept for name in FORCES]
+        assert found == pytest.approx(list((above - below) / 1e-3), rel=0.04, abs=0.004)

@@ -14,7 +14,7 @@ from .inviscid import solve_surface_speed
 from .nearest import find_nearest
 from .section import Section, fit_section
 from .wall import Index, Real, Wall
-from .wing import fit_wing
+from .wing import Planform, fit_wing
 from .wing_stations import lofted_wall, pack_strips, wing_signature
 
 PROBES = 1024
@@ -129,6 +129,10 @@ def frame_of(section: Section) -> Frame:
     return Frame(origin, np.array([[c, s], [-s, c]]), abs(chord))
 
 
+def wing_frame(wing: Planform) -> Frame:
+    return Frame(wing.origin, wing.axes, wing.root_chord)
+
+
 def outline_of(section: Section) -> Tensor:
     return torch.from_numpy(np.stack([section.outline.real, section.outline.imag]))
 
@@ -143,8 +147,8 @@ def place(wall: Wall, space: Space) -> PlacedWall:
         speed, gap, stations = solve_surface_speed(outline), section.gap, section.stations
     elif space.kind == "wing":
         wing = fit_wing(wall)
-        frame, halves = Frame(wing.origin, wing.axes, wing.root_chord), wing.halves
-        strips = pack_strips(wing)
+        frame, halves = wing_frame(wing), wing.halves
+        strips = pack_strips(wing).float()
     else:
         frame = Frame(np.array(space.origin), np.eye(space.dim), space.length)
     areas = wall.point_areas

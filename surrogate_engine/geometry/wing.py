@@ -18,7 +18,8 @@ CROWDING = 1.2
 """Cuts stand at the sines of equal steps up to this angle, so closer together at the tip."""
 CHORD_ANGLES = np.linspace(0, np.pi, 17)
 CHORD_STATIONS = (1 - np.cos(CHORD_ANGLES)) / 2
-_OFF_ROOT, _OFF_TIP = 1e-4, 1e-5
+_OFF_ROOT, _OFF_TIP = np.array([1e-4, 3e-4, 1e-3, 2e-3, 4e-3, 8e-3, 0.016, 0.03]), 1e-5
+"""Shares of the span. The root's section is the first of these cuts that clears its rim."""
 _THICKEST = 0.35
 _HALVES_DIFFER = 0.004
 
@@ -36,6 +37,12 @@ class Cut:
     def values(self, on_points: Real) -> Real:
         start, end = on_points[self.edges]
         return start + (end - start) * self.shares
+
+    @property
+    def loose_ends(self) -> int:
+        """A closed outline has none."""
+        keys = self.edges.min(0) << 32 | self.edges.max(0)
+        return int((np.unique(keys, return_counts=True)[1] == 1).sum())
 
     def turned(self, turn: Real, origin: Real | float = 0.0, unit: float = 1.0) -> "Cut":
         points = (self.points - origin) @ turn.T / unit
@@ -63,7 +70,9 @@ def fit_wing(wall: Wall) -> Planform:
         raise _no_wing("it has no faces")
     root, halves = _find_root(wall)
     span = float(np.abs(wall.points[:, 1] - root).max())
-    (root_cut,) = cut_across(wall, np.array([root + halves[0] * _OFF_ROOT * span]))
+    inboard = cut_across(wall, root + halves[0] * _OFF_ROOT * span)
+    first = next(n for n, cut in enumerate(inboard) if cut.loose_ends <= inboard[-1].loose_ends)
+    root_cut = inboard[first]
     nose, turn, chord = _chord_line(root_cut)
     if span < 5 * CAP * chord:
         raise _no_wing("it has hardly any span")
@@ -71,7 +80,7 @@ def fit_wing(wall: Wall) -> Planform:
     places = shares * (span - CAP * chord)
     sides = []
     for half in halves:
-        cuts = cut_across(wall, root + half * places.clip(min=_OFF_ROOT * span))
+        cuts = cut_across(wall, root + half * places.clip(min=_OFF_ROOT[first] * span))
         local = (cut.turned(turn, nose, chord) for cut in cuts)
         sides.append(np.r_[[places / chord], np.array([_section(cut) for cut in local]).T])
     if np.ptp(sides, axis=0).max() > _HALVES_DIFFER:

@@ -49,7 +49,7 @@ def pack_strips(wing: Planform) -> Tensor:
     cuts = np.r_[wing.strips, solve_lifting_line(wing.strips)]
     rows, step = np.pad(cuts, [(0, 0), (0, ROWS - STRIPS)], "edge"), cuts[:3, -1] - cuts[:3, -3]
     rows[:3, STRIPS:] += np.outer(step / step[0], wing.cap[0] - cuts[0, -1])
-    return torch.from_numpy(np.r_[rows, np.c_[cuts[1:3], wing.cap[1:]]]).float()
+    return torch.from_numpy(np.r_[rows, np.c_[cuts[1:3], wing.cap[1:]]])
 
 
 def _row_of(strips: Tensor, y: Tensor) -> Tensor:
@@ -113,11 +113,11 @@ def loft(strips: Tensor) -> Tensor:
     y, nose, chord = (part.mT for part in (rows.y, rows.nose, rows.chord))
     share = _open_share(strips, y)
     half = rows.thickness.mT @ spread * share * (angle.sign() / 2)
-    # The ellipse through the surface, as `locate` has it; its ends take their neighbours'.
-    minor = (half * share / angle.sin()).nan_to_num(0, 0, 0)
-    minor[..., COLUMNS // 2] = minor[..., COLUMNS // 2 + 1]
-    major = torch.hypot((1 - _FOCUS * share) / 2, minor)
-    major[..., :: COLUMNS - 1] = (1 - _FOCUS * share) / 2
+    # The ellipse through the surface, as `locate` has it; the nose takes its neighbour's.
+    column = torch.arange(COLUMNS, device=strips.device)
+    own = column + (column == COLUMNS // 2)
+    minor = (half * share)[..., own] / angle.sin()[own]
+    major = torch.hypot((1 - _FOCUS * share) / 2, minor * (column % (COLUMNS - 1) > 0))
     x, half = nose + chord * ((1 + _FOCUS * share) / 2 - major * angle.cos()), half * chord
     return torch.stack([x, y.expand_as(x), rows.mean_line.mT @ spread + half], dim=1)
 
@@ -126,7 +126,7 @@ def measures_of_loft(surface: Tensor) -> Tensor:
     """The area vector and the wetted area that each station stands for."""
     falling = surface[..., :-1, 1:] - surface[..., 1:, :-1]
     quads = torch.linalg.cross(falling, surface[..., 1:, 1:] - surface[..., :-1, :-1], dim=1) / 8
-    quads = pad(torch.cat([quads, quads.square().sum(1, keepdim=True).sqrt()], dim=1), (1, 1, 1, 1))
+    quads = pad(torch.cat([quads, quads.norm(dim=1, keepdim=True)], dim=1), (1, 1, 1, 1))
     quads = quads[..., 1:] + quads[..., :-1]
     return quads[..., 1:, :] + quads[..., :-1, :]
 
