@@ -17,13 +17,9 @@ from trainer.rows import volume_rows, wall_rows
 from trainer.store import CaseRecord, PreparedCase, mesh_arrays, write_store
 
 
-def section_grid(spacing: c_grid.Spacing) -> c_grid.Grid:
-    return c_grid.c_grid(contours.airfoil(contours.camber4(0.03, 0.45), 0.14), 5e-6, 3, spacing)
-
-
 def section(spacing: c_grid.Spacing) -> tuple[Wall, Real]:
     """The wall and all nodes of a C-grid."""
-    grid = section_grid(spacing)
+    grid = c_grid.c_grid(contours.airfoil(contours.camber4(0.03, 0.45), 0.14), 5e-6, 3, spacing)
     z = grid.nodal(grid.z)
     ids = grid.ids[spacing.wake_cells : -spacing.wake_cells, 0]
     points = np.c_[z.real, z.imag]

@@ -11,6 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from surrogate_engine.geometry.wall import Real, Wall
 from surrogate_engine.models.dit import DiT
+from surrogate_engine.models.layers import laid_out
 from surrogate_engine.models.settings import FluidFlowDiTSettings
 
 from .timing import median_seconds
@@ -76,8 +77,8 @@ def product_limit(work: Callable[[], object]) -> float:
     with FlopCounterMode(display=False, custom_mapping={fused: count}) as counter:
         work()
     rates = []
-    for rows, width in (4096, 96), (4096, 256), (2048, 1024):
-        values, weight = torch.randn(rows, width), torch.randn(width, width)
+    for rows, width in (8192, 96), (8192, 128), (2048, 256), (2048, 1024):
+        values, weight = torch.randn(rows, width), laid_out(torch.randn(width, width), rows)
         seconds = median_seconds(partial(fused, values, weight, None, "none", [], ""), 31)
         rates.append(2 * rows * width**2 / seconds)
     return counter.get_total_flops() / max(rates)

@@ -27,7 +27,7 @@ def run_timed(command: Sequence[str | os.PathLike[str]]) -> tuple[float, float]:
     def run() -> None:
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             while process.poll() is None:
-                peaks.append(_megabytes("VmHWM", process.pid))
+                peaks.append(peak_megabytes(process.pid))
                 time.sleep(0.005)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
@@ -44,8 +44,8 @@ def reset_peak() -> None:
     Path("/proc/self/clear_refs").write_text("5")
 
 
-def peak_megabytes() -> float:
-    return _megabytes("VmHWM")
+def peak_megabytes(process: int | str = "self") -> float:
+    return _megabytes("VmHWM", process)
 
 
 def resident_megabytes() -> float:
