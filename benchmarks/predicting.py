@@ -29,7 +29,8 @@ from .timing import median_seconds, run_timed
 _POLAR = np.linspace(0, 3.96, 100)
 _SWEEP = "aoa=0:3.96:0.04"
 _GLOBE_POINTS = 14_000
-"""It is timed on no more than these, and scaled; it takes its points in equal chunks."""
+"""It is timed on no more than these, and scaled; it takes its points in equal chunks. On a wing even
+those are too slow, so it is timed in 2D only."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _peers(asked: Subject, body: BoundMesh, folder: Path) -> dict[str, dict[str,
     inputs = torch.rand(len(points), 6), torch.rand(len(points), 10)
     whole = {"MARIO": median_seconds(partial(peers.PublishedMario().in_chunks, *inputs), 3)}
     some = points[:: len(points) // _GLOBE_POINTS + 1]
-    if globe := peers.globe(wall, some):
+    if wall.dim == 2 and (globe := peers.globe(wall, some)):
         whole["GLOBE"] = median_seconds(globe, 1) * len(points) / len(some)
     if not asked.is_refined and shutil.which("SU2_CFD"):
         start = time.perf_counter()

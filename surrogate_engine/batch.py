@@ -188,7 +188,7 @@ class Batch:
     def _settings(self) -> dict[str, Any]:
         names = "extrapolate", "reference_area", "reference_length", "moment_origin"
         settings = {name: getattr(self, name) for name in names}
-        # Only when asked for, so that the keys of tables without them still hold.
+        # These are a part of the keys in stored tables.
         return settings | {"sensitivities": True} if self.sensitivities else settings
 
     def _environment(self) -> dict[str, str]:

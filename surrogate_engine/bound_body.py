@@ -114,7 +114,8 @@ class BoundBody:
         )
 
     def forces(self, questions: Sequence[Question], options: Options) -> list[Forces]:
-        size = int(np.clip(_WALL_POINTS_AT_ONCE // len(self.given_wall.points), 1, _CASES_AT_ONCE))
+        points = len(self.given_wall.points) + self.wall.network.own_points
+        size = int(np.clip(_WALL_POINTS_AT_ONCE // points, 1, _CASES_AT_ONCE))
         found = []
         for batch in (questions[at : at + size] for at in range(0, len(questions), size)):
             inputs = self.wall.inputs([question.seen for question in batch])

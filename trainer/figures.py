@@ -69,7 +69,7 @@ def wall_plots(cases: dict[str, Comparison], points: dict[str, Points], is_secti
 
 
 def layer_profiles(case: Comparison, points: Points, is_section: bool) -> Figure:
-    """At the CFD's own points over three places of the upper side."""
+    """At the CFD's own points near three places of the upper side; they need not lie in line."""
     figure, panels = _panels(1, len(_PROFILES))
     foot = (points.position - points.direction * points.distance)[0].numpy()
     distance, pair = points.distance.flatten().numpy(), case.volume["Velocity"]
@@ -79,9 +79,10 @@ def layer_profiles(case: Comparison, points: Points, is_section: bool) -> Figure
         place = foot[0, near].min() + share * np.ptp(foot[0, near])
         anchor = foot[:, near[np.abs(foot[0, near] - place).argmin()]]
         rows = near[np.linalg.norm(foot[:, near].T - anchor, axis=1).argsort()[:40]]
-        rows = rows[distance[rows].argsort()]
         axes.semilogy(np.linalg.norm(pair.truth[rows], axis=1), distance[rows], **_CFD)
-        axes.semilogy(np.linalg.norm(pair.predicted[rows], axis=1), distance[rows], **_MODEL)
+        axes.semilogy(
+            np.linalg.norm(pair.predicted[rows], axis=1), distance[rows], ".", ms=3, **_MODEL
+        )
         axes.set(
             xlabel="speed / free stream",
             ylabel="wall distance / length",

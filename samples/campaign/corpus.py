@@ -43,6 +43,7 @@ def pack(out: Path, set_name: str, corpus: Path) -> int:
                 np.savez_compressed(scratch, **stacked)
             rows |= {n: {"name": n, "file": f"{file}#{n}", **case_row(fresh[n])} for n in names}
     rejected = _rows(folder / "rejected.csv") | {r["name"]: r for r in rejected_rows(out, set_name)}
+    rejected = {name: row for name, row in rejected.items() if name not in rows}
     for name, table in ("cases.csv", rows), ("rejected.csv", rejected):
         if table:
             write_table(folder / name, [table[key] for key in sorted(table)])

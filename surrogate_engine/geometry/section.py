@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline, CubicSpline
+from scipy.sparse import csr_array
 
 from ..errors import OWN_BODIES, MeshError, OutOfRangeError
 from .wall import Real, Wall, trace_outline
@@ -146,7 +147,7 @@ def _smooth(dense: Complex) -> Complex:
     """The outline at the stations. Real kinks are few, so they stay; the ripple of rounded
     coordinates or of straight facets is everywhere, so it goes."""
     pairs = np.stack([dense.real, dense.imag], axis=1)
-    fits = [_spline_fit(knots) @ pairs @ np.array([1, 1j]) for knots in _KNOTS]
+    fits = [fit @ (basis @ pairs) @ np.array([1, 1j]) for basis, fit in map(_spline_fit, _KNOTS)]
     step, outline, noise = np.gradient(fits[-1]), fits[0], 1.0
     for (finer, coarser), rough in zip(pairwise(fits), _ROUGH):
         scatter = np.median(abs(((finer - coarser) / step).imag))
@@ -156,12 +157,14 @@ def _smooth(dense: Complex) -> Complex:
 
 
 @cache
-def _spline_fit(count: int) -> Real:
-    """The least-squares quintic spline through dense samples, as a matrix onto the stations."""
+def _spline_fit(count: int) -> tuple[csr_array, Real]:
+    """The least-squares quintic spline through dense samples, as two matrices that take them onto
+    the stations. Their product would not fit a cache."""
     knots = np.r_[np.zeros(5), np.linspace(0, 1, count + 1), np.ones(5)]
     dense = np.linspace(0, 1, PANELS * _OVERSAMPLING + 1)
-    basis = BSpline.design_matrix(dense, knots, 5).toarray()
-    return basis[::_OVERSAMPLING] @ np.linalg.solve(basis.T @ basis, basis.T)
+    basis = BSpline.design_matrix(dense, knots, 5)
+    overlap = (basis.T @ basis).toarray()
+    return basis.T.tocsr(), np.linalg.solve(overlap, basis[::_OVERSAMPLING].toarray().T).T
 
 
 def _farthest(distance: Real) -> float:

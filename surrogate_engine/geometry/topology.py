@@ -124,6 +124,8 @@ def _with_base(points: Real, segments: Index, faces: Index) -> tuple[Index, Inde
 
 def _chain(segments: Index) -> Index:
     """Segments turned so that each starts where the one before it ends."""
+    if all(np.bincount(ends).max() == 1 for ends in segments.T):
+        return segments
     pairs = segments.tolist()
     touching: dict[int, list[int]] = {}
     for number, pair in enumerate(pairs):

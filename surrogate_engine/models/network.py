@@ -85,6 +85,8 @@ class Network(nn.Module, ABC):
 
     is_light = False
     """A prediction is few enough kernels to record as a CUDA graph."""
+    own_points = 0
+    """At how many places `encode` works, if they are many, whatever the mesh."""
 
     def __init__(self, layout: Layout, shape: ShapeKind, squared_mach: bool = False) -> None:
         super().__init__()

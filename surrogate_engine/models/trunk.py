@@ -1,5 +1,6 @@
 """The pointwise network of the `field` and `flow` families."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ _CACHE_ROWS = 4080
 """Points per thread whose activations stay in a core's own cache. At a power of two all channels
 would compete for the same lines of it."""
 _FEW_POINTS = 8192
+_SMALL_CASE = 1500
 
 
 class Trunk(nn.Module):
@@ -49,8 +51,11 @@ class Trunk(nn.Module):
         groups = [features] if isinstance(features, Tensor) else features
         shifts = self.hyper(code).view(len(code), len(self.layers), -1)
         is_frozen = not self.training and not torch.is_grad_enabled()
-        if is_frozen and len(code) == 1 and not self.exchanges:
-            return self._of_one_case(groups, shifts[0])
+        is_faster_apart = code.is_cpu and groups[0].shape[2] > _SMALL_CASE
+        if is_frozen and not self.exchanges and (len(code) == 1 or is_faster_apart):
+            each = [*map(self._of_one_case, zip(*(g.split(1) for g in groups)), shifts)]
+            results = _joined(each, dim=0)
+            return results[:, : self.head.out_features], results[:, self.head.out_features :]
         hidden = self.scale(_joined(groups)).transpose(1, 2)
         with mixed_precision(self, hidden):
             for index, layer in enumerate(self.layers):
@@ -67,7 +72,7 @@ class Trunk(nn.Module):
             outputs, spreads = self.head(hidden), self.spread_head(hidden.detach())
         return outputs.float().transpose(1, 2), spreads.float().transpose(1, 2)
 
-    def _of_one_case(self, groups: list[Tensor], shifts: Tensor) -> tuple[Tensor, Tensor]:
+    def _of_one_case(self, groups: Sequence[Tensor], shifts: Tensor) -> Tensor:
         """The same with the shifts as biases, which lets a layer be one kernel."""
         weights = [layer.weight for layer in self.layers]
         biases = [layer.bias + shift for layer, shift in zip(self.layers, shifts)]
@@ -90,8 +95,8 @@ class Trunk(nn.Module):
             for weight, bias in zip(weights[1:-1], biases[1:-1]):
                 hidden += frozen_linear(hidden, weight, bias, is_active=True)
             result.copy_(frozen_linear(hidden, weights[-1], biases[-1]).T)
-        return results[:, : self.head.out_features], results[:, self.head.out_features :]
+        return results
 
 
-def _joined(groups: list[Tensor]) -> Tensor:
-    return torch.cat(groups, dim=1) if len(groups) > 1 else groups[0]
+def _joined(parts: Sequence[Tensor], dim: int = 1) -> Tensor:
+    return torch.cat(tuple(parts), dim) if len(parts) > 1 else parts[0]

@@ -34,6 +34,8 @@ _WIDEST_SPREAD = 10
 
 
 class WingField(Field):
+    own_points = _FINE[0] * _FINE[1]
+
     def __init__(self, layout: Layout, settings: FieldSettings) -> None:
         super().__init__(layout, settings, wing_flow.SUMMARY)
         for scales in (part for part in self.modules() if isinstance(part, FieldScales)):
