@@ -29,8 +29,8 @@ from .timing import median_seconds, run_timed
 _POLAR = np.linspace(0, 3.96, 100)
 _SWEEP = "aoa=0:3.96:0.04"
 _GLOBE_POINTS = 14_000
-"""It is timed on no more than these, and scaled; it takes its points in equal chunks. On a wing even
-those are too slow, so it is timed in 2D only."""
+"""It is timed on no more than these, and scaled; it takes its points in equal chunks. On a wing
+even those are too slow, so it is timed in 2D only."""
 
 
 @dataclass(frozen=True)
