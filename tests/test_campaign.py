@@ -72,3 +72,14 @@ def test_every_case_of_the_corpus_integrates_to_the_solvers_forces(table):
 
 def test_the_corpus_stays_small():
     assert sum(path.stat().st_size for path in (ROOT / "corpus").rglob("*")) < 30e6
+
+
+def test_the_sections_are_as_many_and_as_wide_as_promised():
+    rows = read_rows(ROOT / "corpus" / "sections" / "cases.csv")
+    incompressible = [float(row["reynolds"]) for row in rows if not row["mach"]]
+    assert len(rows) >= 1500
+    assert len(incompressible) >= len(rows) / 3
+    assert sum(reynolds > 1e7 for reynolds in incompressible) > 50
+    train, test = ({r["section"] for r in rows if r["split"] == s} for s in ("train", "test"))
+    assert len(train | test) >= 400
+    assert not train & test

@@ -5,22 +5,29 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from surrogate_engine.table import read_table
+from surrogate_engine.table import Row, read_table
 
 _STYLES = {"cases": ("converged", ".", "tab:blue"), "rejected": ("rejected", "x", "tab:red")}
 
 
 def draw(corpus: Path, picture: Path) -> None:
-    sets = sorted(path.parent for path in corpus.glob("*/cases.csv"))
-    figure = Figure(figsize=(3.6 * len(sets), 3.3), layout="constrained")
-    for axes, folder in zip(figure.subplots(1, len(sets), squeeze=False)[0], sets):
-        for stem, (label, marker, colour) in _STYLES.items():
-            if (table := folder / f"{stem}.csv").exists():
-                rows = read_table(table, ("name",))
-                mach, aoa = ([row.number(n) or 0 for row in rows] for n in ("mach", "aoa"))
-                axes.plot(mach, aoa, marker, color=colour, ms=4, label=f"{len(rows)} {label}")
-        axes.set(xlabel="Mach", ylabel="angle of attack", title=folder.name)
-        axes.legend(loc="lower left", fontsize=8)
+    """Incompressible cases get a panel of their own, over the Reynolds number."""
+    panels: dict[tuple[str, str], dict[str, list[Row]]] = {}
+    for stem in _STYLES:
+        for table in sorted(corpus.glob(f"*/{stem}.csv")):
+            for row in read_table(table, ("name",)):
+                key = table.parent.name, "mach" if row.number("mach") else "reynolds"
+                panels.setdefault(key, {}).setdefault(stem, []).append(row)
+    figure = Figure(figsize=(3.2 * len(panels), 3.6), layout="constrained")
+    for axes, (name, along) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels):
+        for stem, rows in panels[name, along].items():
+            label, marker, colour = _STYLES[stem]
+            x, aoa = ([row.number(column) or 0 for row in rows] for column in (along, "aoa"))
+            axes.plot(x, aoa, marker, color=colour, ms=4, label=f"{len(rows)} {label}")
+        axes.set(xlabel=along.title(), ylabel="angle of attack", title=name)
+        if along == "reynolds":
+            axes.set(xscale="log", title=f"{name}, incompressible")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=8)
     figure.savefig(picture, dpi=90)
 
 
