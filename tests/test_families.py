@@ -13,6 +13,7 @@ from surrogate_engine.catalogue import find_model
 from surrogate_engine.geometry.body import Space
 from surrogate_engine.models.attention import attend
 from surrogate_engine.models.families import build_network
+from surrogate_engine.models.field_loss import FieldScales
 from surrogate_engine.models.flow_matching import euler, guided
 from surrogate_engine.models.network import Layout
 from surrogate_engine.models.shape_codes import DistanceEncoder
@@ -266,3 +267,14 @@ def test_a_model_file_cut_short(tmp_path, length):
     (tmp_path / "cut.safetensors").write_bytes(find_model("airfoil").read_bytes()[:length])
     with pytest.raises(ModelError, match="damaged"):
         Surrogate.load(tmp_path / "cut.safetensors")
+
+
+@pytest.mark.parametrize("output", [-300.0, 300.0])
+def test_one_wild_output_leaves_the_loss_and_its_gradient_finite(output):
+    scales = FieldScales({"Cp": 1, "ViscosityRatio": 1})
+    outputs = torch.tensor([output, 0.1]).repeat(1, 4, 1).requires_grad_()
+    truth = dict.fromkeys(scales.widths, torch.ones(1, 1, 2))
+    loss = scales.loss(scales.fields(*outputs.chunk(2, dim=1)), truth)
+    loss.backward()
+    assert loss.isfinite()
+    assert outputs.grad.isfinite().all()

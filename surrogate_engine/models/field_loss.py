@@ -12,6 +12,8 @@ from .network import Fields
 
 _TYPICAL_ERROR = 0.01
 """In spreads of a field. Larger errors count by their size, smaller ones by their square."""
+_LARGEST_POWER = 30.0
+"""Early in training a sharp nose's first guess can drive an exponent past single precision."""
 _WEIGHTS = {"ViscosityRatio": 0.2}
 
 
@@ -35,7 +37,9 @@ class FieldScales(nn.Module):
     def restore(self, name: str, values: Tensor) -> Tensor:
         """A field that has no first guess, from its standardised values."""
         values = values * self.spread(name) + self._scale(name).mean[:, None]
-        return 20 * softplus(values, beta=20).expm1() if name == "ViscosityRatio" else values
+        if name == "ViscosityRatio":
+            return 20 * softplus(values.clamp(max=_LARGEST_POWER), beta=20).expm1()
+        return values
 
     def fields(self, outputs: Tensor, log_spreads: Tensor) -> Fields:
         """From a trunk whose outputs are the standardised fields."""
@@ -46,8 +50,8 @@ class FieldScales(nn.Module):
     def spreads(self, log_spreads: Tensor, fields: Fields) -> Fields:
         """`<name>_Std` from a trunk's spread channels, one a field."""
         result = {}
-        if not self.training:
-            log_spreads = log_spreads.clamp(max=math.log(self.widest))
+        widest = math.inf if self.training else math.log(self.widest)
+        log_spreads = log_spreads.clamp(-_LARGEST_POWER, min(widest, _LARGEST_POWER))
         for name, log_spread in zip(self.widths, log_spreads.split(1, dim=1)):
             slope = 20 + fields[name].detach() if name == "ViscosityRatio" else 1.0
             result[f"{name}_Std"] = log_spread.exp() * (_TYPICAL_ERROR * self.spread(name)) * slope
