@@ -26,7 +26,7 @@ def test_metrics_by_their_definitions():
     for case, (cfd, ours) in enumerate([(1.0, 1.1), (2.0, 3.2), (3.0, 3.0)]):
         record = CaseRecord("", "", weights[case, 0], {}, 0, [], {"CD": cfd}, {}, {})
         pair = Pair(truth[case, :, None], (truth + error)[case, :, None], np.full(50, 0.05))
-        forces = Forces(None, None, {"CD": ours}, {}, 1.0, [])
+        forces = Forces(None, None, {"CD": ours}, {}, 1.0, [], {})
         scores.add(Comparison(record, {"Cp": pair}, {}, forces))
     result, mse = scores.result(), (error**2).mean()
     assert result["components"]["wall Cp"] == pytest.approx(
@@ -94,6 +94,19 @@ def test_a_split_that_the_trainer_made_is_the_one_evaluated(tmp_path, trained, c
     )
     assert len(test) == 3
     assert not {row["name"] for row in test} & {row["name"] for row in train}
+
+
+def test_cases_that_share_a_name_are_told_apart(tmp_path, trained, capsys):
+    rows = [row | {"split": "", "name": f"case_{n % 6}"} for n, row in enumerate(read_rows(CASES))]
+    table = write_rows(tmp_path / "cases.csv", rows[:12])
+    model = trained("test_share=0.25", "validation_share=0.25", cases=table)
+    counts = [
+        evaluate(capsys, model, table, "--no-report", "--split", split)["cases"]
+        for split in ("train", "validation", "test")
+    ]
+    assert counts == [7, 2, 3]
+    others = write_rows(tmp_path / "others.csv", rows[12:18])
+    assert evaluate(capsys, model, others, "--no-report")["cases"] == 6
 
 
 def test_the_bundled_airfoil_model(data, capsys):

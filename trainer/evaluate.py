@@ -14,6 +14,7 @@ from .config import Reading
 from .differences import score_differences
 from .metrics import Scores
 from .preparation import open_store
+from .splits import recall_split
 from .store import Store
 
 
@@ -28,14 +29,13 @@ def open_cases(model: Model, sources: Sequence[Path], split: str) -> tuple[Store
     store, path = open_store(sources, reading, history.get("task"), model.card)
     if store.space != space:
         raise SurrogateError(f"{path} was prepared for another model. Give the table of cases.")
-    made = {name: set(names) for name, names in history.get("splits", {}).items()}
-    fitted = made.get("train", set()) | made.get("validation", set())
     records = list(enumerate(store.records))
     cases = [case for case, record in records if split in ("all", record.split)]
     if not cases and split == "test" and not any(record.split for _, record in records):
-        cases = [case for case, record in records if record.name not in fitted]
+        fitted = recall_split(store, history, "train") | recall_split(store, history, "validation")
+        cases = [case for case, _ in records if case not in fitted]
     elif not cases:
-        cases = [case for case, record in records if record.name in made.get(split, ())]
+        cases = sorted(recall_split(store, history, split))
     if not cases:
         raise SurrogateError(f"No case is in the split '{split}'. Choose another, or --split all.")
     return store, cases
@@ -46,8 +46,6 @@ def score(model: Model, store: Store, cases: list[int], sampling: Sampling) -> d
     for case in cases:
         scores.add(compare(judge, store, case, sampling))
     result = scores.result()
-    fitted = set(model.card.provenance.get("splits", {}).get("train", ()))
-    tested = [store.records[case] for case in cases]
-    fitted -= {record.name for record in tested}
-    known = [record for record in store.records if record.name in fitted]
+    fitted = recall_split(store, model.card.provenance, "train") - set(cases)
+    tested, known = ([store.records[case] for case in own] for own in (cases, sorted(fitted)))
     return result | {"differences": score_differences(result["per_case"], tested, known)}

@@ -1,6 +1,8 @@
 """Train, validation and test splits that keep all cases of one shape together."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -80,3 +82,35 @@ def make_folds(store: Store, count: int, validation_share: float, seed: int) -> 
         validation, train = _cut(store, rest, validation_share * len(rest), seed + 1)
         folds.append(Splits(train, validation, test))
     return folds
+
+
+def describe_splits(store: Store, splits: Splits) -> dict[str, dict[str, list]]:
+    """For a model's provenance."""
+    named = vars(splits).items()
+    return {
+        "splits": {name: [store.records[case].name for case in cases] for name, cases in named},
+        "marks": {name: [_mark(store, case) for case in cases] for name, cases in named},
+    }
+
+
+def recall_split(store: Store, provenance: Mapping[str, Any], split: str) -> set[int]:
+    """The store's cases that a model had in that split. Formats 1 and 2 know only their names."""
+    names = provenance.get("splits", {}).get(split, [])
+    if "marks" not in provenance:
+        known = set(names)
+        return {case for case, record in enumerate(store.records) if record.name in known}
+    marks: dict[str, list[list[float]]] = {}
+    for name, mark in zip(names, provenance["marks"][split]):
+        marks.setdefault(name, []).append(mark)
+    return {
+        case
+        for case, record in enumerate(store.records)
+        for mark in marks.get(record.name, ())
+        if len(own := _mark(store, case)) == len(mark) and np.allclose(own, mark, 1e-3, 1e-6)
+    }
+
+
+def _mark(store: Store, case: int) -> list[float]:
+    """Its shape and conditions, since two tables may both have a `case_1`."""
+    conditions = [value for _, value in sorted(store.records[case].conditions.items())]
+    return [float(f"{v:.5g}") for v in (np.abs(store.signatures([case])).sum(), *conditions)]

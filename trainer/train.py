@@ -28,7 +28,7 @@ from .fit import fit
 from .metrics import Scores, headline
 from .preparation import open_store
 from .ranks import rank
-from .splits import make_folds, make_splits
+from .splits import describe_splits, make_folds, make_splits
 from .store import Store
 
 
@@ -77,7 +77,7 @@ def train(
         "reading": store.reading,
         "task": config.task,
         "training": config.training.model_dump(),
-        "splits": {n: [store.records[c].name for c in cases] for n, cases in vars(splits).items()},
+        **describe_splits(store, splits),
         "steps": progress.step,
         "curve": progress.curve,
         "torch": torch.__version__,

@@ -7,7 +7,7 @@ from pydantic import Field
 from .network import Layout
 from .settings import NetworkSettings, Strict
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Role = Literal["body", "ground", "moving_wall", "inlet", "outlet", "symmetry"]
 
