@@ -14,5 +14,6 @@ model:
   squared_mach: true
   wall_width: 128
   volume_width: 80
+  volume_activation: hardswish
 training:
   weight_decay: 0.05

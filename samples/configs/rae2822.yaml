@@ -6,3 +6,5 @@ description: The RAE 2822 section in steady, fully turbulent, subsonic and trans
 source: >-
   SU2 8.5, Spalart-Allmaras, coarse mesh; at Mach 0.734 its drag is 20 % above the tunnel's, and its
   lift within 1 %.
+model:
+  volume_activation: hardswish

@@ -10,5 +10,6 @@ source: >-
   lift within 1 %.
 model:
   members: 2
+  volume_activation: hardswish
 training:
   cases_per_step: 24

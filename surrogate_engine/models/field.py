@@ -30,8 +30,7 @@ class Field(Network):
         self.force_weight = settings.force_weight
         self.scales = FieldScales(layout.wall)
         if layout.volume:
-            sizes = self.code_size + summary, settings.volume_width, settings.volume_depth
-            self.volume = VolumeField(layout, *sizes, has_stations=bool(summary))
+            self.volume = VolumeField(layout, self.code_size + summary, settings, bool(summary))
 
     def prepare_volume(self, body: Body, points: Points) -> VolumePoints:
         return VolumePoints.around(body, points)

@@ -157,7 +157,9 @@ class _DuctFlow(nn.Module):
         self.widths, self.scales = layout.volume, FieldScales(layout.volume)
         self.has_total = {"Cp", "Velocity"} <= self.widths.keys()
         sizes = settings.volume_width, settings.volume_depth, sum(self.widths.values()) + 1
-        self.trunk = Trunk(features + 3, code, *sizes, len(self.widths))
+        self.trunk = Trunk(
+            features + 3, code, *sizes, len(self.widths), activation=settings.volume_activation
+        )
         self.level = perceptron([code, 64, 1])
         zeroed(self.level[-1])
 

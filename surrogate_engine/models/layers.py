@@ -8,10 +8,14 @@ from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, silu
+from torch.nn.functional import hardswish, linear, silu
+
+from .settings import Activation
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
+ACTIVATIONS = {"silu": silu, "hardswish": hardswish}
+_ONEDNN_NAMES = {None: "none", "silu": "swish", "hardswish": "hardswish"}
 CONSTANT = 2e-6
 """A channel that spreads less than this did not vary in training."""
 
@@ -128,15 +132,14 @@ def zeroed(layer: Layer) -> Layer:
 
 
 def frozen_linear(
-    values: Tensor, weight: Tensor, bias: Tensor | None = None, is_active: bool = False
+    values: Tensor, weight: Tensor, bias: Tensor | None = None, activation: Activation | None = None
 ) -> Tensor:
-    """A linear layer, with SiLU if active. On a CPU oneDNN's is twice as fast as `F.linear`."""
+    """A linear layer and its activation. On a CPU oneDNN's is twice as fast as `F.linear`."""
     if values.is_cpu and torch.backends.mkldnn.is_available():
-        activation = "swish" if is_active else "none"
         fused = torch.ops.mkldnn._linear_pointwise
-        return fused(values.contiguous(), weight, bias, activation, [], "")
+        return fused(values.contiguous(), weight, bias, _ONEDNN_NAMES[activation], [], "")
     mixed = linear(values, weight, bias)
-    return silu(mixed, inplace=True) if is_active else mixed
+    return ACTIVATIONS[activation](mixed, inplace=True) if activation else mixed
 
 
 def laid_out(weight: Tensor, rows: int) -> Tensor:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Width = Annotated[int, Field(ge=4, le=4096)]
 Depth = Annotated[int, Field(ge=1, le=64)]
+Activation = Literal["silu", "hardswish"]
 ShapeKind = Literal["auto", "thickness-camber", "planform", "probes", "encoder", "parameters"]
 
 
@@ -21,6 +22,8 @@ class TrunkSettings(Strict):
     wall_depth: Depth = 4
     volume_width: Width = 96
     volume_depth: Depth = 3
+    volume_activation: Activation = "silu"
+    """`hardswish` needs no exponential, so a CPU answers sooner."""
     force_weight: float = Field(1.0, ge=0)
     squared_mach: bool = False
     """Narrows the gap between incompressible cases and the slowest compressible ones."""

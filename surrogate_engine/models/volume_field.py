@@ -16,6 +16,7 @@ from ..geometry.features import (
 from ..geometry.points import Points
 from .field_loss import FieldScales
 from .network import Batch, Fields, Layout, State
+from .settings import TrunkSettings
 from .trunk import Trunk
 
 
@@ -45,7 +46,7 @@ class WallState(State):
 
 class VolumeField(nn.Module):
     def __init__(
-        self, layout: Layout, code: int, width: int, depth: int, has_stations: bool
+        self, layout: Layout, code: int, settings: TrunkSettings, has_stations: bool
     ) -> None:
         super().__init__()
         self.layout, self.widths = layout, layout.volume
@@ -53,8 +54,9 @@ class VolumeField(nn.Module):
         dim = layout.space.dim
         features = {"section": 14, "wing": 19, "general": 4 + 9 * dim}[layout.space.kind]
         features += 9 + 3 * dim if has_stations else 2
+        sizes = settings.volume_width, settings.volume_depth, sum(self.widths.values())
         self.trunk = Trunk(
-            features, code, width, depth, sum(self.widths.values()), len(self.widths)
+            features, code, *sizes, len(self.widths), activation=settings.volume_activation
         )
 
     def loss(self, state: WallState, batch: Batch) -> Tensor:
