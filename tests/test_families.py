@@ -17,6 +17,7 @@ from surrogate_engine.models.field_loss import FieldScales
 from surrogate_engine.models.flow_matching import euler, guided
 from surrogate_engine.models.network import Layout
 from surrogate_engine.models.shape_codes import DistanceEncoder
+from surrogate_engine.models.trunk import Trunk
 from trainer.batches import Sampler
 from trainer.config import Reading, load_config
 from trainer.preparation import open_store
@@ -278,3 +279,17 @@ def test_one_wild_output_leaves_the_loss_and_its_gradient_finite(output):
     loss.backward()
     assert loss.isfinite()
     assert outputs.grad.isfinite().all()
+
+
+@pytest.mark.parametrize("activation", ["silu", "hardswish"])
+@pytest.mark.parametrize(("cases", "points"), [(1, 20_001), (3, 1600), (3, 40)])
+def test_the_fused_layers_answer_as_those_that_were_trained(activation, cases, points):
+    torch.manual_seed(0)
+    trunk = Trunk(5, 4, 16, 2, 3, 2, activation=activation).eval()
+    for parameter in trunk.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    features, code = 1 + 2 * torch.randn(cases, 5, points), torch.randn(cases, 4)
+    trunk.scale.fit(features)
+    with torch.no_grad():
+        fused = trunk([features[:, :2], features[:, 2:]], code)
+    torch.testing.assert_close(fused, trunk(features, code), rtol=1e-4, atol=1e-4)
