@@ -40,6 +40,8 @@ def run_command(command: Callable[[], int | None]) -> int:
         sys.stdout.reconfigure(errors="replace")
     try:
         return command() or 0
+    except BrokenPipeError:  # A reader such as `head` has all that it wants.
+        return 141
     except (SurrogateError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1

@@ -8,7 +8,7 @@ import pyvista as pv
 from surrogate_engine.bound_body import Forces
 from trainer.cli import main
 from trainer.comparison import Comparison, Pair
-from trainer.metrics import Scores
+from trainer.metrics import Scores, _Channel
 from trainer.store import CaseRecord
 
 from .support import CASES, read_rows, relative, write_rows
@@ -53,6 +53,12 @@ def test_metrics_by_their_definitions():
         }
     )
     assert result["error_bars"]["wall Cp"]["coverage"] == pytest.approx((abs(error) < 0.098).mean())
+
+
+def test_a_zero_with_round_off_does_not_swamp_the_relative_error():
+    channel = _Channel()
+    channel.add(np.array([1, 2, 1e-19, 0]), np.array([1.1, 2.2, 0.1, 0.1]), 1, 1)
+    assert channel.metrics()["mre"] == pytest.approx(0.05)
 
 
 def test_evaluation_scores_what_a_user_gets(airfoil, capsys):

@@ -32,8 +32,10 @@ class _Channel:
 
     def add(self, truth: NDArray, predicted: NDArray, weight: float, cases: int) -> None:
         truth = truth.astype(float)
-        error, nonzero = np.abs(predicted - truth), truth != 0
-        relative = (error[nonzero] / np.abs(truth[nonzero])).sum()
+        error, size = np.abs(predicted - truth), np.abs(truth)
+        # A zero that was turned into the body's axes and back is round-off.
+        nonzero = size > np.finfo(np.float32).eps * size.max(initial=0)
+        relative = (error[nonzero] / size[nonzero]).sum()
         self._sums.append(
             [len(truth), truth.sum(), truth @ truth, error @ error, error.sum(), relative]
         )
