@@ -15,7 +15,7 @@ from .bound_wall import BoundWall, WallAnswer
 from .devices import chunk_size
 from .geometry.body import Frame
 from .geometry.bundle import Bundle
-from .geometry.nearest import Nearest, find_nearest
+from .geometry.nearest import Nearest, columns_of, find_nearest
 from .geometry.points import describe_points, mirror_vectors
 from .geometry.wall import Index, Real
 from .models.card import Reach, WallReach
@@ -111,7 +111,7 @@ class BoundPoints:
         reach, centre = self._card.reach, self._card.layout.space.centre
         beyond = np.zeros(len(positions))
         if isinstance(reach, Reach):
-            offset = torch.from_numpy(positions - centre).T.contiguous()
+            offset = columns_of(positions - centre)
             own = 1.02 * (self._wall.placed.wall.bounds - centre)  # The wall is always within.
             sides = np.minimum(reach.low, own[0]), np.maximum(reach.high, own[1])
             low, high = (offset.new_tensor(side)[:, None] for side in sides)
@@ -208,7 +208,8 @@ class BoundPoints:
     def _turned(self, values: Tensor, out: Tensor | None = None) -> Tensor:
         if len(values) > 1:
             return torch.mm(values.T, self._turn, out=out)
-        return values.T if out is None else out.copy_(values.T)
+        column = values[0, :, None]  # As a transposed matrix it would be copied in small tiles.
+        return column if out is None else out.copy_(column)
 
 
 def _from(start: int, count: int) -> Callable[[Tensor], Tensor]:

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 
 from .body import PlacedWall
 from .bundle import Bundle
-from .nearest import Nearest, project
+from .nearest import Nearest, columns_of, project
 from .section import NOSE, PANELS
 from .wall import Real
 
@@ -60,7 +60,7 @@ def describe_points(placed: PlacedWall, positions: Real, near: Nearest) -> Point
     # On the wall the offset is round-off, so its direction gives way to the normal.
     direction = torch.from_numpy(near.offset).float() + 1e-6 * normal
     direction /= direction.square().sum(0).sqrt().clamp(min=1e-12)
-    position = torch.from_numpy(positions).T.float().contiguous()
+    position = columns_of(positions).float()
     station = _stations(placed, near, direction, normal)
     return Points(position, direction, normal, distance, station).map(lambda t: t[None])
 
