@@ -8,3 +8,5 @@ source: >-
   lift within 1 %.
 model:
   volume_activation: hardswish
+training:
+  seed: 1  # The better of two on the validation cases.
