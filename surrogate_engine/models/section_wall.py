@@ -58,7 +58,7 @@ def correct_theory(
 
     step = torch.nn.functional.pad(body.outline.diff(dim=2), (1, 1))
     areas = (step[..., 1:] + step[..., :-1]).flip(1) * constant(((0.5,), (-0.5,)), step)
-    measures = torch.cat([areas, areas.norm(dim=1, keepdim=True)], dim=1)
+    measures = torch.cat([areas, torch.hypot(*areas.split(1, dim=1))], dim=1)
     drag, lift, moment = to_wind_axes(integrate(fields, body.outline, measures).sum(0), aoa).unbind(
         1
     )

@@ -1,6 +1,6 @@
 """The pointwise network of the `field` and `flow` families."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -74,14 +74,15 @@ class Trunk(nn.Module):
             results = _joined([self._of_one_case(weights, *case) for case in cases], dim=0)
             return results[:, : self.head.out_features], results[:, self.head.out_features :]
         hidden = self.scale(_joined(groups)).transpose(1, 2)
+        add: Callable[..., Tensor] = Tensor.add_ if is_frozen else Tensor.add
         with mixed_precision(self, hidden):
             for index, weight in enumerate(weights):
                 mixed = (frozen_linear if is_frozen else linear)(hidden, weight)
                 mixed.add_(shifts[:, index, None].to(mixed.dtype))
                 change = ACTIVATIONS[self.activation](mixed, inplace=is_frozen)
-                hidden = hidden + change if index else change
+                hidden = add(hidden, change) if index else change
                 if index % 2 and index // 2 < len(self.exchanges):
-                    hidden = hidden + self.exchanges[index // 2](hidden, is_frozen)
+                    hidden = add(hidden, self.exchanges[index // 2](hidden, is_frozen))
             outputs, spreads = self.head(hidden), self.spread_head(hidden.detach())
         return outputs.float().transpose(1, 2), spreads.float().transpose(1, 2)
 
