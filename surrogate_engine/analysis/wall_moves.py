@@ -29,7 +29,7 @@ def moves_of(wall: Wall, placed: PlacedWall) -> Iterator[Move]:
     if placed.body.outline.numel():
         return _bumps(wall, _along_section(placed), wall.normals, sweeps=3)
     if placed.halves:
-        return _bumps(wall, _over_wing(placed), _keeping_root(wall, placed), sweeps=12)
+        return _bumps(wall, _over_wing(placed), _keeping_root(wall, placed), sweeps=40)
     return _warps(wall)
 
 
