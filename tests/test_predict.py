@@ -225,6 +225,14 @@ def test_a_shape_that_puzzles_the_model_is_refused(airfoil):
         airfoil.predict(outline(wavy), **FLOW)
 
 
+@pytest.mark.parametrize("height", [0.001, 0.002, 0.003, 0.004, 0.005])
+def test_an_answer_with_useless_error_bars_is_not_ok(airfoil, height):
+    wavy = naca(step=1)
+    wavy[:, 1] += height * np.sin(16 * np.pi * wavy[:, 0])
+    row = airfoil.predict(outline(wavy), **FLOW, extrapolate=True).row
+    assert row["CL_Std"] < 0.15 or row["verdict"] != "ok"
+
+
 def test_a_tab_on_the_tail_gets_a_caution_and_a_sane_drag(airfoil):
     xy = np.r_[naca(camber=0), [[1, 0]]]
     side = np.sign(len(xy) // 2 - np.arange(len(xy)))

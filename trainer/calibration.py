@@ -28,6 +28,8 @@ _POINTS_A_CASE = 20_000
 _MANY_CASES = 50
 _WELL = 0.1
 """An error in wall Cp that still counts as the right flow."""
+_FREAKS = 1 / 40
+"""The share of the widest spreads that is left out, or else more cases would mean laxer verdicts."""
 
 
 def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
@@ -59,7 +61,8 @@ def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
             miss = comparison.forces.coefficients[name] - comparison.record.coefficients[name]
             ratios[name].append(np.array([abs(miss) / spread]))
     spreads, errors = np.array(outcomes).T
-    marks[WIDEST_SPREAD] = float(spreads[errors <= max(_WELL, 3 * np.median(errors))].max())
+    well = spreads[errors <= max(_WELL, 3 * np.median(errors))]
+    marks[WIDEST_SPREAD] = float(np.quantile(well, 1 - _FREAKS, method="higher"))
     # Weibull's rule allows for there being few cases: a new one falls below it 95 % of the time.
     bounds = {n: np.quantile(np.concatenate(r), 0.95, method="weibull") for n, r in ratios.items()}
     return _with_factors(
