@@ -29,7 +29,7 @@ _MANY_CASES = 50
 _WELL = 0.1
 """An error in wall Cp that still counts as the right flow."""
 _FREAKS = 1 / 40
-"""The share of the widest spreads that is left out, or else more cases would mean laxer verdicts."""
+"""The share of widest spreads to leave out, or more cases would mean laxer verdicts."""
 
 
 def calibrate(model: Model, store: Store, cases: list[int]) -> Model:
