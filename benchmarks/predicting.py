@@ -76,8 +76,8 @@ def measure(model: str, is_refined: bool, folder: Path) -> tuple[str, list[Row]]
     asked, path = subject(model, is_refined), folder / "mesh.vtu"
     (mesh := asked.mesh()).save(path)
     body = Surrogate.load(model).bind(mesh)
-    python = {row.feature: row for row in _in_python(body, asked.flow, path)}
-    rows = [*python.values(), *_in_paraview(asked, path, python), *_on_command_line(asked, path)]
+    rows = [*_in_python(body, asked.flow, path), *_in_paraview(asked, path)]
+    rows += _on_command_line(asked, path)
     against = _peers(asked, body, folder)
     rows = [replace(row, peers=against.get(row.feature, {}) | row.peers) for row in rows]
     return f"{model}, {mesh.n_points:,} points", rows
@@ -98,16 +98,15 @@ def _in_python(body: BoundMesh, flow: dict[str, Any], path: Path) -> Iterator[Ro
     yield timed("sensitivities", partial(body.predict, **flow, sensitivities=True), 1)
 
 
-def _in_paraview(asked: Subject, path: Path, python: dict[str, Row]) -> Iterator[Row]:
+def _in_paraview(asked: Subject, path: Path) -> Iterator[Row]:
     try:
         script = [find_program("pvpython"), str(Path(__file__).with_name("in_pvpython.py"))]
     except SurrogateError:
         return
     command = [*script, str(path), asked.model, json.dumps(asked.flow), _SWEEP]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    for feature, (seconds, megabytes) in json.loads(printed).items():
-        engine = {"Python": python[feature].seconds} if feature in python else {}
-        yield Row(feature, "filter, pvpython", seconds, megabytes, engine)
+    for feature, (seconds, in_engine, megabytes) in json.loads(printed).items():
+        yield Row(feature, "filter, pvpython", seconds, megabytes, {"its engine": in_engine})
 
 
 def _on_command_line(asked: Subject, path: Path) -> Iterator[Row]:
