@@ -20,7 +20,8 @@ def through_pvpython() -> bool:
     except SurrogateError:
         return False
     if sys.platform == "linux" and not os.environ.get("DISPLAY") and shutil.which("xvfb-run"):
-        command = ["xvfb-run", "-a", *command]
+        # ParaView connects several times, and a server that resets in between refuses it.
+        command = ["xvfb-run", "-a", "-s", "-screen 0 1280x1024x24 -noreset", *command]
     command += [str(SAMPLES / "scripts" / "one_mesh.py"), MESH, VTU, PNG, *CONDITIONS]
     if subprocess.call(command, env=paraview_environment()):
         print("pvpython could not finish, perhaps for want of a display; using the engine alone.")

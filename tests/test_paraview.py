@@ -143,6 +143,7 @@ def test_no_worker_outlives_a_killed_paraview(results):
 def display():
     need(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb and xdotool")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp"]
+    command.append("-noreset")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
         server.terminate()
